@@ -1,0 +1,1 @@
+"""Studies: settings, shards, measurements and output."""

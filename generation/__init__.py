@@ -1,0 +1,1 @@
+"""Pythia 8 events for pp, and in-medium energy loss for PbPb."""

@@ -1,0 +1,1 @@
+"""From event batches to one row per jet."""

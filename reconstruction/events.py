@@ -1,0 +1,68 @@
+"""The event batch: what the generator and every reader yield."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import awkward as ak
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+class Role(IntEnum):
+    """What a final-state particle is to a jet."""
+
+    SIGNAL = 0
+    BACKGROUND = 1
+    HOLE = 2
+    """Momentum that the jet took from the medium, stored with positive energy. Never a constituent."""
+
+
+def particle_lists(
+    counts: ArrayLike,
+    *,
+    px: ArrayLike,
+    py: ArrayLike,
+    pz: ArrayLike,
+    e: ArrayLike,
+    pid: ArrayLike,
+    role: ArrayLike = Role.SIGNAL,
+) -> ak.Array:
+    """Group flat columns, in GeV, into one list per event; `counts` holds the lengths of the lists."""
+    momenta = {"px": px, "py": py, "pz": pz, "e": e}
+    columns = {name: np.ascontiguousarray(column, np.float64) for name, column in momenta.items()}
+    pids = np.ascontiguousarray(pid, np.int32)
+    roles = np.full(len(pids), role, np.int8)
+    return ak.unflatten(ak.zip({**columns, "pid": pids, "role": roles}), np.asarray(counts, np.int64))
+
+
+@dataclass(frozen=True)
+class EventBatch:
+    """Consecutive events of one source.
+
+    Attributes:
+        particles: The final state of each event, neutrinos included, made by `particle_lists`.
+        partons: Its outgoing hard quarks and gluons in the same form; empty lists where they are unknown.
+        weight: One weight per event, possibly negative.
+        event: The 0-based position of each event in its source, rising. Events that were stopped early or
+            that failed leave gaps.
+        source_events: How many events of the source the batch stands for, those gaps included.
+        source_weight: The sum of their weights as the source made them, to which the cross-section belongs.
+        failed_events: How many of the gaps are events that the generator failed to finish.
+        cross_section: The source's estimate at the end of the batch, in pb, if it gives one.
+        notes: What the user should know about how the source was read, in whole sentences.
+    """
+
+    particles: ak.Array
+    partons: ak.Array
+    weight: np.ndarray
+    event: np.ndarray
+    source_events: int
+    source_weight: float
+    failed_events: int = 0
+    cross_section: float | None = None
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.weight)

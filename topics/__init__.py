@@ -1,0 +1,1 @@
+"""The statistics: κ, topics, fractions and substructure."""
