@@ -1,0 +1,42 @@
+"""The settings of the κ estimators."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+EstimatorName = Literal["skew-normal", "ratio-fit", "roc-fit", "anchor-bin"]
+
+
+class EstimatorSettings(BaseModel):
+    """Which estimators run, and which of them sets the result."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    estimator: Literal["auto", EstimatorName] = Field(
+        default="auto", description="The one estimator to run, or auto for all that apply."
+    )
+    default: EstimatorName | None = Field(
+        default=None,
+        description="The estimator that sets the result when all are run, even if it fits badly. "
+        "Unset, it is the best calibrated one that describes the data.",
+    )
+    min_ess: int = Field(
+        default=1000,
+        ge=50,
+        le=100_000,
+        description="The skew-normal fit samples until both κ have this effective sample size.",
+    )
+    max_steps: int = Field(
+        default=12_000,
+        ge=500,
+        le=1_000_000,
+        description="The skew-normal fit stops after this many steps, and says so if it has not converged.",
+    )
+    min_separation: float = Field(
+        default=3.0,
+        ge=1,
+        le=100,
+        description="Samples that differ by fewer standard deviations than this are refused.",
+    )
