@@ -1,0 +1,110 @@
+"""What an ntuple records about itself, and how the records of several parts combine."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from .selection import Cut
+from .settings import JetSettings, Process
+
+FORMAT = 1
+PACKAGES = ("jettopics", "pythia8mc", "fastjet", "awkward", "uproot", "numpy", "scipy", "numba", "emcee")
+
+
+@cache
+def package_versions() -> dict[str, str]:
+    return {name: version(name) for name in PACKAGES}
+
+
+class NtupleInfo(BaseModel):
+    """The settings and bookkeeping of an ntuple.
+
+    A jet stands for a cross-section of `weight × cross_section / sum_of_weights`, in pb.
+
+    Attributes:
+        source: The settings that made the events; samples mix only if these agree.
+        inputs: What the events were: files, or the seed of a generation.
+        events: How many events the source held, whether or not they gave a jet.
+        skipped: The files that were left out as bad, each with its reason.
+    """
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    format: int = FORMAT
+    process: Process
+    settings: JetSettings
+    source: dict[str, Any] = {}
+    inputs: tuple[str, ...] = ()
+    versions: dict[str, str] = Field(default_factory=package_versions)
+    events: int = 0
+    failed_events: int = 0
+    sum_of_weights: float = 0.0
+    cross_section: float | None = None
+    cut_flow: tuple[Cut, ...] = ()
+    notes: tuple[str, ...] = ()
+    skipped: dict[str, str] = {}
+
+    @property
+    def jets(self) -> int:
+        return self.cut_flow[-1].count if self.cut_flow else 0
+
+    def why_empty(self) -> str:
+        """Which step of the cut flow left nothing."""
+        before = None
+        for cut in self.cut_flow:
+            if cut.count == 0 and before is not None:
+                return f"no jet is selected: there are {before.count} {before.name}, but no {cut.name}"
+            before = cut
+        return "no jet is selected: there are no events"
+
+    def definition(self) -> dict[str, Any]:
+        """The settings that decide what kind of jets the ntuple holds."""
+        return {"process": self.process, "jets": self.settings.model_dump(mode="json"), **self.source}
+
+
+def differences(old: Any, new: Any, place: str = "") -> Iterator[str]:
+    """Each setting in which two nested mappings differ, as `place: old against new`."""
+    if isinstance(old, Mapping) and isinstance(new, Mapping):
+        for key in {**old, **new}:
+            yield from differences(old.get(key), new.get(key), f"{place}.{key}" if place else key)
+    elif old != new:
+        shown = [
+            "set" if isinstance(side, Mapping) else "not set" if side is None else side for side in (old, new)
+        ]
+        yield f"{place}: {shown[0]} against {shown[1]}"
+
+
+def pool_infos(parts: Sequence[NtupleInfo]) -> NtupleInfo:
+    """The record of independent parts of one sample.
+
+    Counts add. The parts' cross-sections estimate the same number, so they are averaged by their events.
+    """
+    flow: dict[str, tuple[int, float]] = {}
+    for part in parts:
+        for cut in part.cut_flow:
+            count, weight = flow.get(cut.name, (0, 0.0))
+            flow[cut.name] = (count + cut.count, weight + cut.weight)
+    known = [
+        (part.cross_section, part.events) for part in parts if part.cross_section is not None and part.events
+    ]
+    return parts[0].model_copy(
+        update={
+            "inputs": tuple(dict.fromkeys(name for part in parts for name in part.inputs)),
+            "events": sum(part.events for part in parts),
+            "failed_events": sum(part.failed_events for part in parts),
+            "sum_of_weights": sum(part.sum_of_weights for part in parts),
+            "cross_section": sum(sigma * n for sigma, n in known) / sum(n for _, n in known)
+            if known
+            else None,
+            "cut_flow": tuple(
+                Cut(name=name, count=count, weight=weight) for name, (count, weight) in flow.items()
+            ),
+            "notes": tuple(dict.fromkeys(note for part in parts for note in part.notes)),
+            "skipped": {name: why for part in parts for name, why in part.skipped.items()},
+        }
+    )

@@ -1,0 +1,172 @@
+"""The ntuple: one row per selected jet, in memory and as a ROOT file."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import awkward as ak
+import numpy as np
+
+from .atomic import atomic_path
+from .info import FORMAT, NtupleInfo, differences
+
+SCALARS = {
+    "event": np.int64,
+    **dict.fromkeys(("weight", "pt", "eta", "phi", "mass", "multiplicity", "zg"), np.float64),
+    "rank": np.int32,
+    **dict.fromkeys(("photon_pt", "photon_eta", "photon_phi", "photon_isolation"), np.float64),
+    "label": np.int32,
+}
+CONSTITUENTS = {**dict.fromkeys(("pt", "eta", "phi", "mass"), np.float32), "pid": np.int32}
+COLUMNS = (*SCALARS, *(f"constituent_{name}" for name in CONSTITUENTS))
+
+JETS_PER_CHUNK = 20_000
+
+
+@dataclass(frozen=True)
+class Ntuple:
+    """Selected jets, as an awkward array with one field per column, and their settings and cut flow."""
+
+    jets: ak.Array
+    info: NtupleInfo
+
+    def __len__(self) -> int:
+        return len(self.jets)
+
+    def __repr__(self) -> str:
+        return f"<Ntuple of {len(self)} {self.info.process} jets from {self.info.events} events>"
+
+    def write(self, path: str | Path, *, overwrite: bool = False) -> None:
+        """Write a ROOT file. One made with other settings is replaced only with `overwrite`."""
+        if not overwrite:
+            refuse_other_ntuple(Path(path), self.info)
+        with ntuple_writer(Path(path)) as writer:
+            writer.extend(self.jets)
+            writer.finish(self.info)
+
+
+def jet_table(scalars: dict[str, Any], constituents: dict[str, Any], counts: np.ndarray) -> ak.Array:
+    """The ntuple's columns in their types, from flat arrays; jet i has counts[i] constituents."""
+    offsets = ak.index.Index64(np.concatenate([[0], np.cumsum(counts)]))
+    contents = [ak.contents.NumpyArray(np.asarray(scalars[name], kind)) for name, kind in SCALARS.items()] + [
+        ak.contents.ListOffsetArray(offsets, ak.contents.NumpyArray(np.asarray(constituents[name], kind)))
+        for name, kind in CONSTITUENTS.items()
+    ]
+    return ak.Array(ak.contents.RecordArray(contents, list(COLUMNS)))
+
+
+def concatenate_jets(tables: Iterable[ak.Array]) -> ak.Array:
+    """One table of several, or an empty one of none."""
+    empty = jet_table(dict.fromkeys(SCALARS, ()), dict.fromkeys(CONSTITUENTS, ()), np.zeros(0, np.int64))
+    return ak.concatenate([empty, *tables])
+
+
+class NtupleWriter:
+    """Takes jets a few at a time and writes them in baskets of a useful size. See `ntuple_writer`."""
+
+    def __init__(self, file: Any) -> None:
+        self._file = file
+        self._pending: list[ak.Array] = []
+        self._pending_jets = 0
+        branches = self._branches(concatenate_jets([]))
+        self._tree = file.mktree("jets", {name: column.type.content for name, column in branches.items()})
+
+    @staticmethod
+    def _branches(jets: ak.Array) -> dict[str, ak.Array]:
+        # Zipped lists share one counter branch.
+        constituents = ak.zip({name: jets[f"constituent_{name}"] for name in CONSTITUENTS})
+        return {**{name: jets[name] for name in SCALARS}, "constituent": constituents}
+
+    def _flush(self) -> None:
+        jets = concatenate_jets(self._pending)
+        for start in range(0, len(jets), 2 * JETS_PER_CHUNK):
+            self._tree.extend(self._branches(ak.to_packed(jets[start : start + 2 * JETS_PER_CHUNK])))
+        self._pending, self._pending_jets = [], 0
+
+    def extend(self, jets: ak.Array) -> None:
+        if len(jets):
+            self._pending.append(jets)
+            self._pending_jets += len(jets)
+        if self._pending_jets >= JETS_PER_CHUNK:
+            self._flush()
+
+    def finish(self, info: NtupleInfo) -> None:
+        """Write what is pending, and the record without which the file is no ntuple."""
+        self._flush()
+        self._file["info"] = json.dumps(info.model_dump(mode="json"))
+
+
+@contextmanager
+def ntuple_writer(path: Path) -> Iterator[NtupleWriter]:
+    """Stream jets to `path`, which appears only if the block succeeds. End the block with `finish`."""
+    import uproot
+
+    with atomic_path(path) as scratch, uproot.recreate(scratch, compression=uproot.ZSTD(1)) as file:
+        yield NtupleWriter(file)
+
+
+@contextmanager
+def open_root(path: Path) -> Iterator[Any]:
+    """Open a ROOT file so that whatever damage does to uproot comes out as a ValueError with the path."""
+    import uproot
+
+    with path.open("rb") as stream:
+        if stream.read(4) != b"root":
+            raise ValueError(f"{path}: not a ROOT file")
+    try:
+        with uproot.open({path: None}, array_cache=None, handler=uproot.MultithreadedFileSource) as file:
+            yield file
+    except Exception as error:
+        raise ValueError(f"{path}: the ROOT file is cut or damaged ({str(error).splitlines()[0]})") from error
+
+
+def is_ntuple(path: Path) -> bool:
+    """Whether `path` is a ROOT file with our tree and record."""
+    with path.open("rb") as stream:
+        if stream.read(4) != b"root":
+            return False
+    with open_root(path) as file:
+        return "jets" in file and "info" in file
+
+
+def read_info(path: str | Path) -> NtupleInfo:
+    """The settings and cut flow of an ntuple file."""
+    if not is_ntuple(Path(path)):
+        raise ValueError(f"{path}: not a jettopics ntuple, which is a ROOT file that holds 'jets' and 'info'")
+    with open_root(Path(path)) as file:
+        record = json.loads(str(file["info"]))
+    if record["format"] > FORMAT:
+        raise ValueError(f"{path}: ntuple format {record['format']} is newer than this jettopics; upgrade it")
+    return NtupleInfo.model_validate(record)
+
+
+def iterate_jets(path: str | Path, columns: Sequence[str] = COLUMNS) -> Iterator[ak.Array]:
+    """The jets of an ntuple file, in chunks of bounded size."""
+    with open_root(Path(path)) as file:
+        yield from file["jets"].iterate(filter_name=list(columns), step_size=JETS_PER_CHUNK)
+
+
+def read_ntuple(path: str | Path) -> Ntuple:
+    """A whole ntuple file."""
+    info = read_info(path)
+    return Ntuple(concatenate_jets(iterate_jets(path)), info)
+
+
+def refuse_other_ntuple(path: Path, info: NtupleInfo) -> None:
+    """Raise FileExistsError if `path` holds anything but an ntuple with the settings and inputs of `info`."""
+    if not path.exists() or path.stat().st_size == 0:
+        return
+    advice = "choose another name, or overwrite it on purpose (--overwrite)"
+    if not is_ntuple(path):
+        raise FileExistsError(f"{path}: exists and is not an ntuple; {advice}")
+    old, new = ({**side.definition(), "inputs": list(side.inputs)} for side in (read_info(path), info))
+    changed = list(differences(old, new))
+    if changed:
+        raise FileExistsError(
+            f"{path}: holds jets made with other settings ({'; '.join(changed[:3])}); {advice}"
+        )

@@ -1,0 +1,35 @@
+"""The hardest photon of an event, and of a jet."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from . import kinematics
+from .flat import Lists
+
+PHOTON = 22
+
+
+def hardest_photon(particles: Lists) -> dict[str, np.ndarray]:
+    """The pt, eta and phi of each list's hardest photon; zeros where it has none."""
+    photons = particles.rows(particles["pid"] == PHOTON)
+    pt = kinematics.pt(photons)
+    hardest = np.zeros(photons.size)
+    np.maximum.at(hardest, photons.owner, pt)
+    photons = photons.rows(pt == hardest[photons.owner])
+    return {
+        "pt": hardest,
+        "eta": photons.first(kinematics.eta(photons)),
+        "phi": photons.first(kinematics.phi(photons)),
+    }
+
+
+def isolation(particles: Lists, photon: dict[str, np.ndarray], radius: float) -> np.ndarray:
+    """The scalar pT sum of the other particles within `radius` of each list's photon."""
+    distance = kinematics.delta_r(
+        kinematics.eta(particles),
+        kinematics.phi(particles),
+        photon["eta"][particles.owner],
+        photon["phi"][particles.owner],
+    )
+    return np.maximum(particles.sum(kinematics.pt(particles) * (distance < radius)) - photon["pt"], 0.0)

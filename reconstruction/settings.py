@@ -1,0 +1,60 @@
+"""How jets are found, selected and labelled."""
+
+from __future__ import annotations
+
+import math
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+Process = Literal["dijet", "gamma-jet", "inclusive"]
+
+NO_LIMIT = 1e9
+"""Stands for an infinite cut, which strict JSON cannot hold."""
+
+Limit = Annotated[float, BeforeValidator(lambda given: NO_LIMIT if given == math.inf else given), Field(ge=0)]
+
+
+class JetSettings(BaseModel):
+    """Jet finding, selection and labels. Momenta are in GeV; the defaults are those of arXiv:2204.00641."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    radius: float = Field(0.4, gt=0, le=1.5, description="Anti-kt radius R.")
+    pt: tuple[Limit, Limit] = Field((80.0, 100.0), description="Window of the jet pT.")
+    eta_max: Limit = Field(1.0, description="Largest |η| of a jet.")
+    eta_min: float = Field(0.0, ge=0, description="Smallest |η| of a jet, for a forward sample.")
+    leading_jets: int = Field(2, ge=1, description="Dijet: how many of the hardest jets are candidates.")
+    photon_pt_min: float = Field(30.0, ge=0, description="γ+jet: least pT of the hardest photon.")
+    photon_eta_max: Limit = Field(1.442, description="γ+jet: largest |η| of that photon.")
+    photon_isolation_max: Limit = Field(
+        NO_LIMIT, description="γ+jet: most pT of other particles in the cone around the photon."
+    )
+    photon_isolation_radius: float = Field(0.4, gt=0, description="γ+jet: radius of that cone.")
+    delta_phi_min: float = Field(
+        math.pi / 2, ge=0, lt=math.pi, description="γ+jet: least |Δφ| between the photon and a candidate."
+    )
+    x_jgamma: tuple[Limit, Limit] = Field(
+        (0.0, NO_LIMIT), description="γ+jet: window of the jet pT over the photon pT."
+    )
+    photon_fraction_max: float = Field(
+        0.8, gt=0, description="A jet is dropped if one photon carries more than this share of its pT."
+    )
+    label_radius: float = Field(
+        0.4, gt=0, description="Largest ΔR between a jet and the parton labelling it."
+    )
+    z_cut: float = Field(0.1, gt=0, lt=0.5, description="Soft drop: z_cut.")
+    beta: float = Field(0.0, description="Soft drop: the angular exponent β.")
+    subtract_holes: bool = Field(True, description="Subtract medium holes, in files that have them.")
+
+    @model_validator(mode="after")
+    def _windows_are_open(self) -> Self:
+        windows = {
+            "pt": self.pt,
+            "x_jgamma": self.x_jgamma,
+            "eta_min to eta_max": (self.eta_min, self.eta_max),
+        }
+        for name, (low, high) in windows.items():
+            if low >= high:
+                raise ValueError(f"the window {name} is empty: {low:g} is not below {high:g}")
+        return self

@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+import uproot
+
+from jettopics.reconstruction import EventBatch, JetSettings, particle_lists, read_ntuple, reconstruct
+from jettopics.reconstruction.ntuple import COLUMNS, ntuple_writer
+
+
+def small_ntuple(**settings):
+    particles = particle_lists([2], px=[60, 30], py=[0, 3], pz=[0, 0], e=[60, 31], pid=[211, 2112])
+    batch = EventBatch(
+        particles, particles[:, :0], np.array([0.5]), np.array([3]), 7, 7.0, cross_section=12.0
+    )
+    return reconstruct([batch], "dijet", JetSettings(**settings))
+
+
+@pytest.mark.parametrize("settings", [{}, {"pt": (200, float("inf"))}])
+def test_round_trip_as_a_ttree(tmp_path, settings):
+    ntuple = small_ntuple(**settings)
+    ntuple.write(tmp_path / "a:b.root")
+    read = read_ntuple(tmp_path / "a:b.root")
+    assert (read.jets.tolist(), read.info) == (ntuple.jets.tolist(), ntuple.info)
+    with uproot.open({tmp_path / "a:b.root": "jets"}) as tree:
+        assert tree.classname == "TTree"
+        assert set(COLUMNS) <= set(tree.keys())
+
+
+def test_other_results_are_not_overwritten_unasked(tmp_path):
+    path = tmp_path / "jets.root"
+    small_ntuple().write(path)
+    small_ntuple().write(path)
+    with pytest.raises(FileExistsError, match=r"jets\.radius: 0\.4 against 0\.6"):
+        small_ntuple(radius=0.6).write(path)
+    small_ntuple(radius=0.6).write(path, overwrite=True)
+    assert read_ntuple(path).info.settings.radius == 0.6
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    path = tmp_path / "jets.root"
+    small_ntuple().write(path)
+    with pytest.raises(OSError, match=r"No space.*jets\.root"), ntuple_writer(path):
+        raise OSError(28, "No space left on device")
+    assert len(read_ntuple(path)) == 1
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_cut_file_is_named(tmp_path):
+    path = tmp_path / "jets.root"
+    small_ntuple().write(path)
+    path.write_bytes(path.read_bytes()[:3000])
+    with pytest.raises(ValueError, match=r"jets\.root: .*cut or damaged"):
+        read_ntuple(path)
