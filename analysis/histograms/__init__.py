@@ -1,0 +1,21 @@
+"""Other people's histograms: from ROOT files, HEPData tables, CSV files and Python objects."""
+
+from jettopics.analysis.histograms.alignment import align
+from jettopics.analysis.histograms.objects import as_histogram
+from jettopics.analysis.histograms.sources import (
+    read_covariance,
+    read_histogram,
+    read_labelled,
+    split_source,
+)
+from jettopics.analysis.histograms.table import ReadHistogram
+
+__all__ = [
+    "ReadHistogram",
+    "align",
+    "as_histogram",
+    "read_covariance",
+    "read_histogram",
+    "read_labelled",
+    "split_source",
+]

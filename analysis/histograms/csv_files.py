@@ -1,0 +1,195 @@
+"""CSV files: named columns, and the two layouts of the authors of arXiv:2204.00641."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from jettopics.analysis.histograms.cells import Row, Sheet, is_number
+from jettopics.analysis.histograms.limits import read_text
+from jettopics.analysis.histograms.table import Meaning, Table
+
+_HEADINGS = {
+    "name": r"name|sample|histogram",
+    "low": r"(bin|x)?(low|lower|lo|min|left)(edge)?",
+    "high": r"(bin|x)?(high|upper|hi|up|max|right)(edge)?",
+    "centre": r"(bin|x)?(centre|center)|multiplicity",
+    "half width": r"halfwidth",
+    "count": r"counts?|entries",
+    "value": r"values?|contents?",
+    "fraction": r"fraction|share",
+    "density": r"density",
+    "error": r"(total)?(errors?|err|uncertainty|unc)",
+}
+_MEANINGS = {
+    "count": Meaning.COUNT,
+    "value": Meaning.CONTENT_BY_CUSTOM,
+    "fraction": Meaning.SHARE,
+    "density": Meaning.DENSITY,
+}
+_ERROR_LIKE = re.compile(r"err|unc|sigma|sumw2|variance|^(stat|syst?)(istical|ematic)?$")
+_SUBSTRUCTURE_COLUMNS = {"name": 0, "centre": 1, "half width": 2, "value": 3, "error": 4}
+_BIN_ROW_NAMES = ("", "name", "sample", "histogram", "n", "bin", "multiplicity")
+
+
+def recognises(path: Path) -> bool:
+    """Any text may be a table, so this format is asked last."""
+    return True
+
+
+def tables(path: Path) -> dict[str, Callable[[], Table]]:
+    sheet = Sheet(read_text(path))
+    for position, row in enumerate(sheet.rows):
+        if not row.numeric and (columns := _header_columns(row)):
+            return _column_tables(sheet, sheet.rows[position + 1 :], columns, row)
+    named = [row for row in sheet.rows if _is_named_row(row)]
+    if not named or any(row.numeric > 1 and is_number(row[0]) for row in sheet.rows):
+        raise ValueError(
+            "it holds no histogram: it needs a header with the columns low and high, one of count, value "
+            "and density, and perhaps error; or rows that each begin with the name of a histogram"
+        )
+    # Rows that only look like data of a known histogram must fail as such, not vanish.
+    names = {row[0].casefold() for row in named}
+    rows = [row for row in sheet.rows if row[0].casefold() in names]
+    if len(names) < len(named) and np.median([row.numeric for row in named]) <= len(_SUBSTRUCTURE_COLUMNS):
+        return _column_tables(sheet, rows, _SUBSTRUCTURE_COLUMNS, None)
+    return _row_tables(sheet, rows)
+
+
+def matrices(path: Path) -> dict[str, Callable[[], np.ndarray]]:
+    return {"": partial(_matrix, Sheet(read_text(path)))}
+
+
+def _is_named_row(row: Row) -> bool:
+    return row.numeric > 1 and not is_number(row[0]) and not row[0].startswith("#")
+
+
+def _plain(heading: str) -> str:
+    """A heading without its unit, letter case and punctuation."""
+    return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", heading[:100].casefold())
+
+
+def _header_columns(row: Row) -> dict[str, int] | None:
+    """Where each known column is, if the row is a header."""
+    # numpy's savetxt puts a '#' before the header, which is a cell of its own between spaces.
+    headings = [_plain(cell) for cell in (row.cells[1:] if row[0] == "#" else row.cells)]
+    found = [
+        (role, column)
+        for column, heading in enumerate(headings)
+        for role, pattern in _HEADINGS.items()
+        if re.fullmatch(pattern, heading)
+    ]
+    columns = dict(found)
+    has_values = [role for role in _MEANINGS if role in columns]
+    if not ({"low", "high"} <= columns.keys() or ("centre" in columns and has_values)):
+        return None
+    place = f"line {row.line}"
+    if repeated := [role for role, column in found if columns[role] != column]:
+        raise ValueError(f"{place}: two columns are headed '{repeated[0]}'")
+    if not has_values:
+        raise ValueError(f"{place}: the header needs a column count, value or density")
+    if len(has_values) > 1 and ("error" in columns or "count" not in columns):
+        raise ValueError(f"{place}: keep only one of the columns {' and '.join(has_values)}")
+    if "error" not in columns and (errors := list(filter(_ERROR_LIKE.search, headings))):
+        raise ValueError(f"{place}: '{errors[0]}' is not read; give the total error in a column 'error'")
+    return columns
+
+
+def _column_tables(
+    sheet: Sheet, rows: list[Row], columns: dict[str, int], header: Row | None
+) -> dict[str, Callable[[], Table]]:
+    numeric = [column for role, column in columns.items() if role != "name"]
+    rows = [row for row in rows if not re.match(r"#|(total|sum)\W*$", row[0], re.IGNORECASE)]
+    filled = [index for index, row in enumerate(rows) if any(is_number(row[column]) for column in numeric)]
+    if not filled:
+        raise ValueError("there are no rows of numbers below the header")
+    # Units may stand above the numbers and remarks below them, but between them every row is a bin.
+    headings = [header, *rows[: filled[0]]] if header else []
+    in_percent = "error" in columns and any("%" in row[columns["error"]] for row in headings)
+    groups: dict[str, list[Row]] = defaultdict(list)
+    spellings: dict[str, str] = {}
+    for row in rows[filled[0] : filled[-1] + 1]:
+        if header and row.cells == header.cells:
+            continue
+        if header and row.numeric > len(header.cells):
+            raise ValueError(
+                f"line {row.line} has more numbers than the header has columns; "
+                "if commas mark decimals, separate the columns with semicolons"
+            )
+        name = row[columns["name"]] if "name" in columns else ""
+        groups[spellings.setdefault(name.casefold(), name)].append(row)
+    return {name: partial(_column_table, sheet, group, columns, in_percent) for name, group in groups.items()}
+
+
+def _column_table(sheet: Sheet, rows: list[Row], columns: dict[str, int], in_percent: bool) -> Table:
+    def read(role: str) -> np.ndarray:
+        return sheet.column(rows, columns[role], f"the {role}")
+
+    if {"low", "high"} <= columns.keys():
+        low, high = read("low"), read("high")
+    else:
+        centres, reach = read("centre"), read("half width") if "half width" in columns else 0
+        low, high = np.round(centres - reach, 12), np.round(centres + reach, 12)
+    role = next(role for role in _MEANINGS if role in columns)
+    values, errors = read(role), None
+    if "error" in columns and any(row[columns["error"]] for row in rows):
+        errors = read("error") * (np.abs(values) / 100 if in_percent else 1)
+    return Table(low, high, values, errors, _MEANINGS[role], published=True)
+
+
+def _row_tables(sheet: Sheet, rows: list[Row]) -> dict[str, Callable[[], Table]]:
+    """One histogram a row, for n = 0, 1, 2, … unless the first row numbers the bins."""
+    bins = None
+    if len(rows) > 1 and rows[0][0].casefold() in _BIN_ROW_NAMES:
+        bins, *rows = rows
+    by_name: dict[str, Row] = {}
+    for row in rows:
+        if (first := by_name.setdefault(row[0].casefold(), row)).cells != row.cells:
+            raise ValueError(f"lines {first.line} and {row.line} are both named {row[0]!r}")
+    return {
+        row[0]: partial(_row_table, sheet, row, by_name.get(f"{name}_error"), bins)
+        for name, row in by_name.items()
+        if not name.endswith("_error")
+    }
+
+
+def _row_table(sheet: Sheet, row: Row, error_row: Row | None, bin_row: Row | None) -> Table:
+    for other in (error_row, bin_row):
+        if other and len(other.cells) != len(row.cells):
+            raise ValueError(
+                f"line {row.line} has {len(row.cells) - 1} bins, but line {other.line} has "
+                f"{len(other.cells) - 1}"
+            )
+    counts = sheet.numbers_after(row, 1, "a count")
+    errors = sheet.numbers_after(error_row, 1, "an error") if error_row else None
+    bins = sheet.numbers_after(bin_row, 1, "a bin") if bin_row else np.arange(counts.size)
+    return Table(bins, bins, counts, errors)
+
+
+def _matrix(sheet: Sheet) -> np.ndarray:
+    """A block of numbers, perhaps with labels above and to the left, or one triangle of it."""
+    rows = [row for row in sheet.rows if row.numeric and not row[0].startswith("#")]
+    while len(rows) > 1 and not is_number(rows[0][0]) and rows[0].numeric == 1 < rows[1].numeric - 1:
+        rows = rows[1:]
+    if not rows:
+        raise ValueError("it holds no numbers")
+    width = max(len(row.cells) for row in rows)
+    has_header = len(rows) == width + 1 or (len(rows) == width and not is_number(rows[0][0]))
+    rows = rows[has_header:]
+    labels = int(width == len(rows) + 1)
+    if width - labels != len(rows):
+        raise ValueError(f"the matrix has {len(rows)} rows and {width} columns, and must be square")
+    return np.array(
+        [
+            [
+                sheet.number(row, column, "an element") if row[column] else np.nan
+                for column in range(labels, width)
+            ]
+            for row in rows
+        ]
+    )

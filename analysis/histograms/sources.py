@@ -1,0 +1,147 @@
+"""Finding a histogram or a matrix by `FILE` or `FILE:NAME`, in any format."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from jettopics.analysis.histograms import csv_files, hepdata_files, root_files
+from jettopics.analysis.histograms.covariance import with_covariance
+from jettopics.analysis.histograms.table import ReadHistogram, Table, interpret
+from jettopics.topics.histogram import Histogram
+
+
+class Format(Protocol):
+    """A module that lists what a file holds by name, and reads only what is then called."""
+
+    def recognises(self, path: Path) -> bool: ...
+    def tables(self, path: Path) -> Mapping[str, Callable[[], Table]]: ...
+    def matrices(self, path: Path) -> Mapping[str, Callable[[], np.ndarray]]: ...
+
+
+FORMATS: tuple[Format, ...] = (root_files, hepdata_files, csv_files)
+
+_TRUTH_SUFFIXES = ("_quark_truth", "_gluon_truth")
+_LISTED_NAMES = 8
+
+
+def split_source(source: str | Path) -> tuple[Path, str | None]:
+    """Split `FILE:NAME` or `FILE` into the path and the name, if there is one.
+
+    Either part may hold colons. The path is the part that names an existing file; failing that, the part
+    up to a usual file extension.
+
+    >>> path, name = split_source("jets.root:pp/multiplicity")
+    >>> path.name, name
+    ('jets.root', 'pp/multiplicity')
+    """
+    text = str(source)
+    ends = [len(text), *(colon.start() for colon in re.finditer(":", text))]
+    end = next((end for end in ends if Path(text[:end]).is_file()), None)
+    if end is None:
+        found = re.search(r"\.(root|csv|tsv|txt|dat|ya?ml|json)(?=:|$)", text, re.IGNORECASE)
+        found = found or re.search(r"(?<=..)(?=:[^:/\\]*$)", text)
+        end = found.end() if found else len(text)
+    return Path(text[:end]), text[end + 1 :] or None
+
+
+def read_histogram(
+    source: str | Path, *, values_are_densities: bool = False, whole_numbers: bool = False
+) -> ReadHistogram:
+    """Read a histogram from a ROOT file, a HEPData table or a CSV file, recognised by its content.
+
+    Args:
+        source: `FILE:NAME`, or a file that holds a single histogram.
+        values_are_densities: Numbers that the file does not declare are per unit of the observable, as those
+            of a jet shape are. They are means per jet, so under- and overflow are left out.
+        whole_numbers: The observable is a whole number, so a bin from 4 to 8 holds 4, 5, 6 and 7, and its
+            edges become 3.5 and 7.5.
+
+    Returns:
+        The bin contents. A filled underflow or overflow is a bin of its own.
+
+    Raises:
+        ValueError: If the histogram is missing, damaged or ambiguous.
+        OSError: If the file cannot be read.
+    """
+    path, name = split_source(source)
+    with _located(source):
+        tables = _format(path).tables(path)
+        table = tables[_choose(name, list(tables), "histogram")]()
+        return interpret(table, values_are_densities=values_are_densities, whole_numbers=whole_numbers)
+
+
+def read_labelled(source: str | Path, *, whole_numbers: bool = False) -> tuple[Histogram, Histogram] | None:
+    """Read `NAME_quark_truth` and `NAME_gluon_truth` of a histogram, or give None if the file has neither."""
+    path, name = split_source(source)
+    with _located(source):
+        names = list(_format(path).tables(path))
+        name = _choose(name, names, "histogram")
+    companions = [name + suffix for suffix in _TRUTH_SUFFIXES]
+    if not {companion.casefold() for companion in companions} & {known.casefold() for known in names}:
+        return None
+    quark, gluon = (read_histogram(f"{path}:{other}", whole_numbers=whole_numbers) for other in companions)
+    return quark, gluon
+
+
+def read_covariance(source: str | Path, histogram: Histogram) -> ReadHistogram:
+    """Attach a covariance or correlation matrix, from CSV, a ROOT TH2 or a HEPData table, to a histogram.
+
+    A diagonal of ones (or hundreds) marks correlations. A covariance may be that of bin contents or of
+    densities. Attach it before `align`, while the histogram has the bins of its file.
+
+    Raises:
+        ValueError: If the matrix has the wrong shape or units, or is not symmetric and positive.
+    """
+    path, name = split_source(source)
+    with _located(source):
+        matrices = _format(path).matrices(path)
+        matrix = matrices[_choose(name, list(matrices), "matrix")]()
+        return with_covariance(ReadHistogram.of(histogram), matrix)
+
+
+@contextmanager
+def _located(source: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{source}: {error}") from error
+    except OSError as error:
+        raise type(error)(f"{error.filename or source}: {error.strerror or error}") from error
+
+
+def _format(path: Path) -> Format:
+    return next(candidate for candidate in FORMATS if candidate.recognises(path))
+
+
+def _choose(wanted: str | None, names: Sequence[str], kind: str) -> str:
+    """The name that is meant: as written, in another letter case, or by its position from 1."""
+    if not names:
+        raise ValueError(f"the file holds no {kind}")
+    if wanted is None:
+        main = [name for name in names if not name.casefold().endswith(_TRUTH_SUFFIXES)] or names
+        if len(main) == 1:
+            return main[0]
+        raise ValueError(f"the file holds more than one {kind}; write FILE:NAME with one of {_listing(main)}")
+    if wanted in names:
+        return wanted
+    folded = wanted.strip().lstrip("/").casefold()
+    if len(alike := [name for name in names if name.casefold() == folded]) == 1:
+        return alike[0]
+    if folded.isdecimal() and 1 <= int(folded) <= len(names):
+        return names[int(folded) - 1]
+    if list(names) == [""]:
+        raise ValueError(f"the file holds one {kind} without a name; leave out ':{wanted}'")
+    nearest = sorted(names, key=lambda name: -difflib.SequenceMatcher(None, folded, name.casefold()).ratio())
+    raise ValueError(f"there is no {kind} {wanted!r}; the nearest names are {_listing(nearest)}")
+
+
+def _listing(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _LISTED_NAMES} more" if len(names) > _LISTED_NAMES else ""
+    return ", ".join(map(repr, names[:_LISTED_NAMES])) + more

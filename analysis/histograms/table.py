@@ -1,0 +1,224 @@
+"""What every format gives, and the one place that decides what its numbers mean."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+import numpy as np
+
+from jettopics.analysis.histograms.binning import EDGE_TOLERANCE, are_whole, bin_limits, gaps_between
+from jettopics.analysis.histograms.limits import MAX_BINS, check_limit
+from jettopics.topics.histogram import Histogram
+
+SPARSE_ENTRIES = 10
+"""Next to a bin with fewer effective entries than this, an empty bin is no surprise."""
+UNIT_TOLERANCE = 0.03
+"""Published distributions miss unit area by rounding and by the jets outside their range."""
+
+
+class Meaning(Enum):
+    """What a file says of its numbers."""
+
+    COUNT = auto()
+    SHARE = auto()
+    DENSITY = auto()
+    CONTENT_BY_CUSTOM = auto()
+    """Nothing, in a format whose numbers are bin contents as a rule."""
+    UNKNOWN = auto()
+
+
+@dataclass(frozen=True)
+class Table:
+    """The bins of a histogram as a file gives them, in any order.
+
+    Attributes:
+        low: Lower edges, −inf for an underflow. A bin given as one value has it in `low` and in `high`.
+        high: Upper edges, inf for an overflow.
+        values: The numbers in the bins.
+        errors: Their standard deviations, if the file has any.
+        meaning: What the file says of the values.
+        published: Whether this kind of table usually holds a measurement, not a filled histogram.
+    """
+
+    low: np.ndarray
+    high: np.ndarray
+    values: np.ndarray
+    errors: np.ndarray | None
+    meaning: Meaning = Meaning.CONTENT_BY_CUSTOM
+    published: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class ReadHistogram(Histogram):
+    """A histogram that remembers how its source gave it.
+
+    Attributes:
+        underflow: The first bin holds everything below its upper edge.
+        overflow: The last bin holds everything above its lower edge.
+        density: The source gave densities, which were multiplied by the bin widths.
+    """
+
+    underflow: bool = False
+    overflow: bool = False
+    density: bool = False
+
+    @property
+    def inner(self) -> slice:
+        """The bins that are neither underflow nor overflow."""
+        return slice(int(self.underflow), self.values.size - self.overflow)
+
+    @classmethod
+    def of(cls, histogram: Histogram) -> ReadHistogram:
+        return histogram if isinstance(histogram, cls) else cls(**vars(histogram))
+
+
+def is_sparse(histogram: Histogram, index: int) -> bool:
+    return bool(histogram.values[index] ** 2 <= SPARSE_ENTRIES * histogram.variances[index])
+
+
+def interpret(
+    table: Table, *, values_are_densities: bool = False, whole_numbers: bool = False
+) -> ReadHistogram:
+    """Turn a table into bin contents and variances between adjacent edges."""
+    low, high, values, errors = _checked_bins(table, keep_flow=not values_are_densities)
+    if whole_numbers and are_whole(low) and are_whole(high):
+        low, high = low - 0.5, high - 0.5
+    gaps = gaps_between(low, high)
+    density = _is_density(table.meaning, high - low, values, errors, values_are_densities)
+    if density:
+        if np.isinf(high - low).any():
+            raise ValueError("a density in a bin without end has no content; give that bin a finite edge")
+        values, errors = values * (high - low), errors * (high - low)
+    if _are_counts(values, errors):
+        values = variances = np.round(values)
+    else:
+        _check_errors(low, high, values, errors)
+        variances = errors**2
+    histogram = ReadHistogram(
+        _finite_edges(low, high, values),
+        values,
+        variances,
+        unfolded=_is_unfolded(table, values, variances),
+        underflow=bool(np.isinf(low[0])),
+        overflow=bool(np.isinf(high[-1])),
+        density=density,
+    )
+    return _with_omitted_bins(histogram, gaps, high[gaps - 1])
+
+
+def _checked_bins(table: Table, keep_flow: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Rising edges, values and errors (zeros for none), without flow bins that are of no use."""
+    errors = np.zeros_like(table.values) if table.errors is None else table.errors
+    bins = np.array([table.low, table.high, table.values, errors], dtype=np.float64)
+    for wrong, cause in (
+        (~(bins[0] < np.inf) | ~(bins[1] > -np.inf), "has impossible edges"),
+        (~np.isfinite(bins[2]), "has a value that is not finite"),
+        (~np.isfinite(bins[3]) | (bins[3] < 0), "has an error that is negative or not finite"),
+    ):
+        if wrong.any():
+            raise ValueError(f"the bin from {bins[0, wrong][0]:g} to {bins[1, wrong][0]:g} {cause}")
+    closed = np.isfinite(bins[:2]).all(axis=0)
+    if not bins[2, closed].any():
+        raise ValueError("the histogram is empty" + (" within its range" if bins[2].any() else ""))
+    check_limit(int(closed.sum()), MAX_BINS, "bins")
+    bins = bins[:, closed | (keep_flow & (bins[2] != 0))]
+    low, high, values, errors = bins[:, np.argsort(bins[0], kind="stable")]
+    return *bin_limits(low, high), values, errors
+
+
+def _is_one(number: float) -> bool:
+    return bool(abs(number - 1) < UNIT_TOLERANCE)
+
+
+def _is_density(
+    meaning: Meaning, widths: np.ndarray, values: np.ndarray, errors: np.ndarray, expected: bool
+) -> bool:
+    if meaning in (Meaning.COUNT, Meaning.SHARE):
+        return False
+    if expected:
+        return True
+    closed = np.isfinite(widths)
+    # With equal widths the two readings differ by a factor, which normalisation removes.
+    if np.ptp(widths[closed]) < EDGE_TOLERANCE * widths.min():
+        return meaning is Meaning.DENSITY
+    unit_sum, unit_area = _is_one(values.sum()), _is_one(values[closed] @ widths[closed])
+    if meaning is Meaning.DENSITY:
+        if unit_sum and not unit_area:
+            raise ValueError(
+                "the header says density, but the values add up to 1 without their bin widths, as shares "
+                "of jets do; if they are shares, head them 'fraction'"
+            )
+        return True
+    if unit_sum != unit_area:
+        return unit_area
+    if meaning is Meaning.UNKNOWN and not _are_counts(values, errors):
+        raise ValueError(
+            "the bins are uneven, and neither the header nor the normalisation tells whether the values "
+            "are divided by the bin width; put 'density' or 'per bin' in the header's name"
+        )
+    return False
+
+
+def _are_counts(values: np.ndarray, errors: np.ndarray) -> bool:
+    """Whole numbers whose errors, if there are any, are their square roots, both up to rounding."""
+    counts = np.round(values)
+    if (counts < 0).any() or not np.allclose(values, counts, rtol=2e-5, atol=0):
+        return False
+    return not errors.any() or bool(np.allclose(errors, np.sqrt(counts), rtol=0.005, atol=0))
+
+
+def _check_errors(low: np.ndarray, high: np.ndarray, values: np.ndarray, errors: np.ndarray) -> None:
+    if not errors.any():
+        raise ValueError(
+            "it has no errors, and its values are not whole counts from which they would follow; give the "
+            "counts, or the errors (a column 'error' in CSV, Sumw2 in ROOT, Weight storage in hist)"
+        )
+    if (exact := (errors == 0) & (values != 0)).any():
+        raise ValueError(f"the bin from {low[exact][0]:g} to {high[exact][0]:g} has a value but no error")
+
+
+def _is_unfolded(table: Table, values: np.ndarray, variances: np.ndarray) -> bool:
+    """Tell a measurement from a filled histogram by the marks that filling leaves in the errors."""
+    if table.meaning is Meaning.COUNT or not (table.published or _is_one(values.sum())):
+        return False
+    if ((values <= 0) & (variances > 0)).any():
+        return True
+    if (variances == 0).any():
+        return False
+    weights = variances / values
+    return not np.allclose(weights, weights.mean(), rtol=0.02, atol=0)
+
+
+def _finite_edges(low: np.ndarray, high: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The edges, with flow bins wide enough for a smooth curve to put their content into them.
+
+    A tail that falls exponentially from the outermost bin has a decay length of flow/outermost bins, and
+    98% of it lies within four of those.
+    """
+    edges = np.append(low, high[-1])
+    for end, inwards in ((0, 1), (-1, -1)):
+        if np.isinf(edges[end]):
+            start, step = edges[end + inwards], edges[end + inwards] - edges[end + 2 * inwards]
+            outermost = values[end + inwards]
+            reach = np.ceil(4 * values[end] / outermost) if outermost > 0 else 1
+            edges[end] = start + step * np.clip(reach, 1, values.size)
+    return edges
+
+
+def _with_omitted_bins(histogram: ReadHistogram, gaps: np.ndarray, starts: np.ndarray) -> ReadHistogram:
+    """Put an empty bin into each gap, as tables leave out the empty bins of a sparse tail."""
+    for gap, start in zip(gaps, starts, strict=True):
+        if not (is_sparse(histogram, gap - 1) or is_sparse(histogram, gap)):
+            raise ValueError(
+                f"there is no value from {start:g} to {histogram.edges[gap]:g}, between two well-filled bins"
+            )
+    # A measurement does not say that such a bin is empty, only that it is no fuller than its neighbours.
+    sizes = histogram.values**2 + histogram.variances
+    bounds = np.maximum(sizes[gaps - 1], sizes[gaps]) if histogram.unfolded else 0
+    return replace(
+        histogram,
+        edges=np.insert(histogram.edges, gaps, starts),
+        values=np.insert(histogram.values, gaps, 0),
+        variances=np.insert(histogram.variances, gaps, bounds),
+    )
