@@ -1,0 +1,113 @@
+"""Setting up Pythia 8, with checks of the users' own settings."""
+
+from __future__ import annotations
+
+import math
+import re
+from typing import Any, get_args
+
+from jettopics.generation.settings import GeneratorSettings, Process
+
+MAX_SEED = 899_999_999
+
+_PROCESSES = {
+    "dijet": ["HardQCD:all = on"],
+    "gamma-jet": ["PromptPhoton:qg2qgamma = on", "PromptPhoton:qqbar2ggamma = on"],
+}
+
+# Starts of setting names, in Pythia's lower case, that users may not set, and why.
+_RESERVED = {
+    ("random:",): "every shard gets a seed of its own, derived from the study's",
+    ("beams:", "heavyion:"): "the beams are protons at the energy sqrt_s",
+    ("processlevel:all", "partonlevel:all", "partonlevel:remnants", "hadronlevel:all"): (
+        "jets are made from whole, hadronised events"
+    ),
+    ("softqcd:", "lowenergyqcd:", "secondhard:", "merging:", "jetmatching:"): (
+        "each event must come from one hard scattering"
+    ),
+    ("check:event", "check:abortifveto"): "the medium and the shortcuts depend on it",
+    ("phasespace:bias2selection",): "pthat_bias sets it",
+    ("init:plugins", "include", "main:"): "only settings of the physics can be given here",
+}
+_SWITCH_WORDS = {"on", "off", "true", "false", "yes", "no", "ok", "1", "0"}
+
+
+def start_pythia(process: Process, generator: GeneratorSettings, seed: int, hooks: Any = None) -> Any:
+    """Return an initialised, silent Pythia. `hooks` are its `UserHooks`, if any."""
+    import pythia8mc
+
+    if process not in get_args(Process):
+        raise ValueError(f"cannot generate the process {process!r}: choose dijet or gamma-jet")
+    if not 0 <= seed <= MAX_SEED:
+        raise ValueError(f"the seed {seed} is not between 0 and {MAX_SEED}")
+    pythia = pythia8mc.Pythia("", False)
+    for line in _own_settings(process, generator, seed):
+        pythia.readString(line)
+    for line in generator.pythia:
+        if problem := _apply_user_setting(pythia, line):
+            raise ValueError(f"Pythia setting {line!r}: {problem}")
+    if hooks is not None:
+        pythia.setUserHooksPtr(hooks)
+    if not pythia.init():
+        raise ValueError(
+            f"Pythia cannot start {process} at sqrt_s = {generator.sqrt_s:g} and "
+            f"pthat_min = {generator.pthat_min:g} with the settings {list(generator.pythia)}; "
+            'add "Print:quiet = off" to them to see its reasons'
+        )
+    return pythia
+
+
+def check_generator(generator: GeneratorSettings, process: Process) -> None:
+    """Raise ValueError if Pythia cannot run with these settings. Makes no event."""
+    start_pythia(process, generator, seed=0)
+
+
+def _own_settings(process: Process, generator: GeneratorSettings, seed: int) -> list[str]:
+    return [
+        "Print:quiet = on",
+        "Random:setSeed = on",
+        # Pythia takes the seed 0 from the clock.
+        f"Random:seed = {seed + 1}",
+        f"Beams:eCM = {generator.sqrt_s}",
+        *_PROCESSES[process],
+        f"PhaseSpace:pTHatMin = {generator.pthat_min}",
+        f"PhaseSpace:bias2Selection = {generator.pthat_bias > 0}",
+        f"PhaseSpace:bias2SelectionPow = {generator.pthat_bias}",
+        f"PhaseSpace:bias2SelectionRef = {generator.pthat_min}",
+        f"PartonLevel:MPI = {generator.mpi}",
+        "TimeShower:QEDshowerByGamma = off",
+        # The medium absorbs energy, which the check would take for a fault.
+        "Check:event = off",
+        # A stopped event then leaves a gap, and is not silently replaced.
+        "Check:abortIfVeto = on",
+    ]
+
+
+def _apply_user_setting(pythia: Any, line: str) -> str | None:
+    """Apply one line, or say what is wrong with it. Pythia itself clips or guesses at bad values."""
+    text = line.strip()
+    if not text or text[0] in "!#":
+        return None
+    if "\n" in text or ";" in text:
+        return "give each setting as a string of its own"
+    words = re.fullmatch(r"(\w[\w:]*)[\s=]+([^\s=]+).*", text.lower().replace("::", ":"))
+    if words is None:
+        return 'expected "Name = value"'
+    name, value = words.groups()
+    for starts, reason in _RESERVED.items():
+        if name.startswith(starts):
+            return f"this cannot be set, because {reason}"
+    settings = pythia.settings
+    if not pythia.readString(text, False) or settings.unfinishedInput():
+        return "Pythia does not know this name or does not accept this value"
+    if settings.isFlag(name) and value not in _SWITCH_WORDS:
+        return "expected on or off"
+    if settings.isParm(name) or settings.isMode(name):
+        taken = settings.parm(name) if settings.isParm(name) else settings.mode(name)
+        try:
+            wanted = float(re.split("[!#]", value)[0])
+        except ValueError:
+            return "expected a number"
+        if not math.isclose(taken, wanted):
+            return f"Pythia would use {taken:g} instead"
+    return None
