@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .arrays import Array
+
 
 @dataclass(frozen=True, eq=False)
 class Histogram:
@@ -21,10 +23,10 @@ class Histogram:
             False for counts and sums of weights.
     """
 
-    edges: np.ndarray
-    values: np.ndarray
-    variances: np.ndarray
-    covariance: np.ndarray | None = None
+    edges: Array
+    values: Array
+    variances: Array
+    covariance: Array | None = None
     unfolded: bool = False
 
     def __post_init__(self) -> None:

@@ -1,0 +1,146 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from jettopics.topics import (
+    EstimatorSettings,
+    Histogram,
+    PerJet,
+    Quantity,
+    Sample,
+    find_topics,
+    fractions,
+    unfold,
+)
+from jettopics.topics.draws import JointDraws, observed
+
+FAST = EstimatorSettings(estimator="anchor-bin")
+EDGES = np.arange(13) - 0.5
+QUARK = np.array([4, 5, 6, 6, 5, 4, 2, 1, 0, 0, 0, 0]) / 33
+GLUON = QUARK[::-1]
+MASS_EDGES = np.linspace(0, 1, 5)
+
+
+def jets(rng, count, quark_fraction, copies=1):
+    """Quark masses are uniform in (0, 0.5) and gluon masses in (0.5, 1.5): half the gluons overflow."""
+    quark = rng.random(count) < quark_fraction
+    n = np.where(quark, rng.choice(12, count, p=QUARK), rng.choice(12, count, p=GLUON))
+    mass = np.where(quark, rng.uniform(0, 0.5, count), rng.uniform(0.5, 1.5, count))
+    profile = np.column_stack([np.where(quark, 2.0, 1.0), n])
+    quark, n, mass, profile = (np.repeat(column, copies, axis=0) for column in (quark, n, mass, profile))
+    return Sample.from_jets(
+        PerJet(EDGES, n),
+        {"mass": PerJet(MASS_EDGES, mass), "profile": PerJet(np.array([0, 0.5, 1.5]), profile)},
+        event=np.repeat(np.arange(count), copies),
+        quark=quark,
+        gluon=~quark,
+    )
+
+
+@given(st.floats(0.55, 0.99), st.floats(0.01, 0.45))
+def test_formulas_invert_any_mixture(f_a, f_b):
+    a, b = (f * QUARK + (1 - f) * GLUON for f in (f_a, f_b))
+    kappas = (a / b).min(), (b / a).min()
+    assert fractions(*kappas) == pytest.approx((f_a, f_b))
+    np.testing.assert_allclose(unfold(a, b, *kappas), [QUARK, GLUON], atol=1e-12)
+
+
+def test_known_parts_are_recovered():
+    rng = np.random.default_rng(1)
+    found = find_topics(jets(rng, 100_000, 0.8), jets(rng, 100_000, 0.3), FAST)
+    assert not found.swapped
+    for quantity, truth in [(found.fraction_a, 0.8), (found.fraction_b, 0.3)]:
+        assert abs(quantity.value - truth) < 3 * quantity.error < 0.05
+    mass, profile = found.substructure["mass"], found.substructure["profile"]
+    np.testing.assert_allclose(found.topics.quark_like.values, QUARK, atol=0.005)
+    np.testing.assert_allclose(mass.quark_like.values, [2, 2, 0, 0], atol=0.05)
+    np.testing.assert_allclose(mass.gluon_like.values, [0, 0, 2, 2], atol=0.08)
+    np.testing.assert_allclose(profile.gluon_like.values, [2, GLUON @ np.arange(12)], rtol=0.02)
+    assert profile.labelled["quark_a"].values[0] == pytest.approx(4)
+
+
+def test_samples_in_the_wrong_order_are_swapped():
+    rng = np.random.default_rng(2)
+    a, b = jets(rng, 5000, 0.8), jets(rng, 5000, 0.3)
+    right, wrong = find_topics(a, b, FAST), find_topics(b, a, FAST)
+    assert wrong.swapped
+    assert (wrong.fraction_a, wrong.fraction_b) == (right.fraction_a, right.fraction_b)
+    assert find_topics(a, b, FAST, quark_side="high").swapped
+    assert not find_topics(b, a, FAST, quark_side=None).swapped
+
+
+def test_copies_of_a_jet_in_one_event_add_no_precision():
+    single, double = (jets(np.random.default_rng(3), 2000, 0.5, copies) for copies in (1, 2))
+    errors = [observed(sample, sample.substructure["mass"]).errors for sample in (single, double)]
+    np.testing.assert_allclose(*errors, rtol=1e-4)
+    share = single.labelled.quark_fraction
+    assert double.labelled.quark_fraction.error == pytest.approx(share.error)
+    assert share.error == pytest.approx(np.sqrt(share.value * (1 - share.value) / 2000))
+
+
+@given(st.integers(0, 2**32))
+def test_the_covariance_is_that_of_a_plain_sum_over_events(seed):
+    rng = np.random.default_rng(seed)
+    values, weight, event = rng.integers(0, 12, 40), rng.normal(1, 1, 40), rng.integers(0, 15, 40)
+    rows = np.array(
+        [np.histogram(values[event == e], EDGES, weights=weight[event == e])[0] for e in range(15)]
+    )
+    sample = Sample.from_jets(PerJet(EDGES, values), weight=weight, event=event)
+    np.testing.assert_allclose(sample.covariance, rows.T @ rows, atol=1e-10)
+
+
+def test_joint_draws_correlate_kappa_with_the_contents_as_its_response_says():
+    rng = np.random.default_rng(4)
+    a, b = jets(rng, 20_000, 0.8), jets(rng, 20_000, 0.3)
+    estimate = find_topics(a, b, FAST).kappas.default
+    drawn = JointDraws.of(a, b, estimate, rng).stat
+    np.testing.assert_allclose(drawn.a.std(axis=0), np.sqrt(np.diag(a.covariance)), rtol=0.1)
+    predicted = np.hstack([drawn.a[:, :12], drawn.b[:, :12]]) @ estimate.response[0]
+    assert np.corrcoef(predicted, drawn.kappa_ab[:, 0])[0, 1] > 0.7
+
+
+def plain_ratios(a, b, *_, **__):
+    """κ from the bins that are known to be pure, whose errors have a closed form."""
+    p, q = a.values / a.total, b.values / b.total
+    high, low = np.arange(12) >= 8, np.arange(12) < 4
+    kappas = np.array([p @ high / (q @ high), q @ low / (p @ low)])
+    response = kappas[:, None] * [
+        np.r_[(high / (p @ high) - 1) / a.total, (1 - high / (q @ high)) / b.total],
+        np.r_[(1 - low / (p @ low)) / a.total, (low / (q @ low) - 1) / b.total],
+    ]
+    covariance = response * np.r_[a.variances, b.variances] @ response.T
+    draws = np.random.default_rng(0).multivariate_normal(kappas, covariance, 1000)
+    ab, ba = (Quantity(kappa, 0, 0) for kappa in kappas)
+    estimate = SimpleNamespace(kappa_ab=ab, kappa_ba=ba, draws=draws, stat_draws=draws, response=response)
+    return SimpleNamespace(default=estimate)
+
+
+def test_propagated_errors_match_the_scatter_between_samples(monkeypatch):
+    monkeypatch.setattr("jettopics.topics.demixing.estimate_kappas", plain_ratios)
+    monkeypatch.setattr("jettopics.topics.demixing.irreducibility", lambda *_, **__: None)
+    rng = np.random.default_rng(5)
+    found = [
+        find_topics(jets(rng, 3000, 0.8), jets(rng, 3000, 0.3), third=jets(rng, 3000, 0.55).histogram)
+        for _ in range(120)
+    ]
+    # The second bin of the profile is the separating observable itself: its error is mostly correlation.
+    curves = [topics.substructure["profile"].gluon_like for topics in found]
+    scatter = np.std([curve.values for curve in curves], axis=0)
+    np.testing.assert_allclose(np.mean([curve.stat for curve in curves], axis=0), scatter, rtol=0.2)
+    pulls = [(topics.closure.fraction.value - 0.55) / topics.closure.fraction.error for topics in found]
+    assert (np.mean(pulls), np.std(pulls)) == pytest.approx((0, 1), abs=0.25)
+    assert stats.kstest([topics.closure.p_value for topics in found], "uniform").pvalue > 0.01
+
+
+def test_closure_rejects_a_third_kind_of_jet():
+    rng = np.random.default_rng(6)
+    a, b = jets(rng, 50_000, 0.8), jets(rng, 50_000, 0.3)
+    shares = 0.45 * (QUARK + GLUON) + 0.1 * (np.arange(12) == 5)
+    assert (
+        find_topics(a, b, FAST, third=Histogram.from_counts(rng.poisson(20_000 * shares))).closure.p_value
+        < 1e-6
+    )

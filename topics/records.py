@@ -1,0 +1,78 @@
+"""What demixing returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from .arrays import Array
+from .kappa import KappaEstimate, KappaResult
+from .quantity import Quantity
+
+
+@dataclass(frozen=True, eq=False)
+class Binned:
+    """Values in bins, with their total errors, the statistical part of those, and the total covariance."""
+
+    edges: Array
+    values: Array
+    errors: Array
+    stat: Array
+    covariance: Array | None = field(default=None, repr=False)
+
+    @property
+    def centres(self) -> Array:
+        return (self.edges[:-1] + self.edges[1:]) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Unfolded:
+    """One observable in both topics, in both samples, and in the samples' labelled jets.
+
+    Distributions have unit area; profiles are means per jet and per unit of their axis.
+
+    Attributes:
+        labelled: Those of `quark_a`, `gluon_a`, `quark_b` and `gluon_b` that the samples have.
+    """
+
+    quark_like: Binned
+    gluon_like: Binned
+    a: Binned
+    b: Binned
+    labelled: dict[str, Binned]
+
+
+@dataclass(frozen=True)
+class Closure:
+    """The test that a third sample is a mixture of the same two topics, and its quark-like fraction."""
+
+    fraction: Quantity
+    chi2: float
+    dof: int
+    p_value: float
+
+
+@dataclass(frozen=True, eq=False)
+class Topics:
+    """The topics of two samples, A being the one richer in the quark-like topic.
+
+    Attributes:
+        kappas: Both κ from every estimator, with their health.
+        fraction_a: The share of the quark-like topic in A.
+        fraction_b: Its share in B.
+        fraction_correlation: The correlation of the two, for the total errors.
+        topics: The separating observable, unfolded.
+        substructure: The other observables, unfolded.
+        swapped: Whether the samples were given the other way round.
+        irreducibility: κ_qg and κ_gq of A's labelled jets, where there are enough.
+        closure: The test on a third sample, if one was given.
+    """
+
+    kappas: KappaResult = field(repr=False)
+    fraction_a: Quantity
+    fraction_b: Quantity
+    fraction_correlation: float
+    topics: Unfolded = field(repr=False)
+    substructure: dict[str, Unfolded] = field(repr=False)
+    swapped: bool
+    irreducibility: KappaEstimate | None = field(repr=False)
+    closure: Closure | None
