@@ -7,31 +7,43 @@ import numpy as np
 from jettopics.topics.kappa.pair import Pair
 from jettopics.topics.kappa.reading import SIGNS, NotApplicableError, Reading, kappa_response
 
-# The anchor is the bin with the lowest ratio plus this many errors, so that noise seldom chooses it.
+# The anchor is the bin with the lowest logarithm of the ratio plus this many errors, so that noise seldom chooses it.
 CAUTION = 2.0
 
 
-def bin_ratios(pair: Pair) -> tuple[Pair, np.ndarray, np.ndarray]:
-    """Well-filled bins, their contents kept above zero, and the relative errors of their ratios."""
-    bins = pair.merged(min_jets=max(30.0, 0 if pair.unfolded else pair.counts.sum() ** 0.5), min_width=0.3)
+def bin_ratios(pair: Pair) -> tuple[Pair, np.ndarray, np.ndarray, np.ndarray]:
+    """Well-filled bins, their contents, ln(p_A/p_B) and its error. An empty bin counts as half a jet."""
+    bins = pair.merged(
+        min_jets=10 if pair.unfolded else max(20, 2 * abs(pair.counts.sum()) ** 0.5), min_width=0.3
+    )
     half_a_jet = np.sqrt(bins.variances) / 2 + 1e-12 * bins.totals if bins.unfolded else bins.scales / 2
     contents = np.maximum(bins.values, half_a_jet)
     variances = np.diagonal(bins.covariance(contents), axis1=1, axis2=2)
-    return bins, contents, np.sqrt((variances / contents**2).sum(axis=0))
+    log_ratio = SIGNS @ np.log(contents / bins.totals)
+    return bins, contents, log_ratio, np.sqrt((variances / contents**2).sum(axis=0))
+
+
+def anchor_regions(bins: Pair, log_ratio: np.ndarray, error: np.ndarray) -> np.ndarray:
+    """(2, bins) marks where each κ is sought: in the half of the jets in which its topic is enriched.
+
+    The other half is added only if the ratio is significantly lower somewhere in it.
+    """
+    own_half = SIGNS[:, None] * (bins.quantiles - 0.5) > 0
+    bound = SIGNS[:, None] * log_ratio + CAUTION * error
+    rows, best = [0, 1], np.where(own_half, bound, np.inf).argmin(axis=1)
+    lower_elsewhere = bound.min(axis=1) < bound[rows, best] - CAUTION * error[best]
+    return own_half | lower_elsewhere[:, None]
 
 
 def read_anchor_bins(pair: Pair) -> Reading:
-    """Each κ is the ratio in one bin, sought in the half of the jets in which its topic is enriched."""
-    bins, contents, errors = bin_ratios(pair)
+    """Each κ is the ratio in one bin."""
+    bins, contents, log_ratio, error = bin_ratios(pair)
     if bins.size < 2:
         raise NotApplicableError("the samples fill fewer than two bins well")
-    shares = contents / bins.totals
-    ratios = (shares[0] / shares[1]) ** SIGNS[:, None]
-    on_side = SIGNS[:, None] * (bins.quantiles - 0.5) > 0
-    chosen = np.where(on_side, ratios * (1 + CAUTION * errors), np.inf).argmin(axis=1)
-    kappa = ratios[[0, 1], chosen]
-    is_chosen = np.arange(bins.size) == chosen[:, None, None]
-    response = kappa_response(bins, kappa, is_chosen * SIGNS[:, None] / contents)
+    bound = SIGNS[:, None] * log_ratio + CAUTION * error
+    chosen = np.where(anchor_regions(bins, log_ratio, error), bound, np.inf).argmin(axis=1)
+    kappa = np.exp(SIGNS * log_ratio[chosen])
+    response = kappa_response(bins, (SIGNS * kappa)[:, None] * np.eye(bins.size)[chosen], contents)
     return Reading(
         kappa=kappa,
         stat=bins.propagate(response, contents),

@@ -75,7 +75,7 @@ class Pair:
     def scales(self) -> np.ndarray:
         """(2, bins) variance over content: 1 for counts, and Σw²/Σw for weighted jets.
 
-        Contents over this scale are close to Poisson counts (Bohm and Zech, arXiv:1309.1287). A sparse bin
+        Contents over this scale are close to Poisson counts. A sparse bin
         cannot measure its own scale, so it borrows from its neighbours.
         """
         scales = []
@@ -96,7 +96,9 @@ class Pair:
         if not self.unfolded:
             return self.values / self.scales
         signed_squares = self.values * np.abs(self.values)
-        return np.divide(signed_squares, self.variances, out=np.zeros((2, self.size)), where=self.variances > 0)
+        return np.divide(
+            signed_squares, self.variances, out=np.zeros((2, self.size)), where=self.variances > 0
+        )
 
     @cached_property
     def pooled(self) -> np.ndarray:
@@ -150,7 +152,9 @@ class Pair:
             for full in self.covariances
         )
         summed = np.add.reduceat(self.variances, starts, axis=1)
-        variances = [own if full is None else np.diag(full) for own, full in zip(summed, covariances, strict=True)]
+        variances = [
+            own if full is None else np.diag(full) for own, full in zip(summed, covariances, strict=True)
+        ]
         return replace(
             self,
             edges=np.append(self.edges[starts], self.edges[-1]),

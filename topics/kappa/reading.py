@@ -18,6 +18,8 @@ DRAWS = 2000
 CURVES = 50
 # The first κ is the minimum of the ratio, the second that of its inverse.
 SIGNS = np.array([1.0, -1.0])
+# The range error is the shift of κ when this many of the outermost jets are left out.
+OUTERMOST_JETS = 30
 KAPPA_RANGE = (1e-6, 1 - 1e-6)
 
 
@@ -36,6 +38,7 @@ class Reading:
         anchors: The position, start and end of each anchor.
         systematics: Further variances of the two κ, by source.
         posterior: (DRAWS, 2) draws with the statistical error, if the estimator makes its own.
+        levelled: (2,) whether the ratio has stopped falling at each anchor, if the estimator can tell.
     """
 
     kappa: np.ndarray
@@ -47,6 +50,7 @@ class Reading:
     expected: np.ndarray | None = None
     ratio_curves: np.ndarray | None = None
     posterior: np.ndarray | None = None
+    levelled: np.ndarray = field(default_factory=lambda: np.zeros(2, dtype=bool))
 
     @property
     def variance(self) -> np.ndarray:
@@ -54,12 +58,20 @@ class Reading:
         return np.diag(self.stat) + sum(self.systematics.values())
 
 
-def kappa_response(bins: Pair, kappa: np.ndarray, log_ratio_response: np.ndarray) -> np.ndarray:
-    """The derivatives of both κ by the contents, from those of ln(a/b) at the two anchors.
+def kappa_response(bins: Pair, influence: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """The derivatives of both κ by the contents, from their derivatives `influence` by ln(p_A/p_B) of each bin.
 
-    κ = (a/b)·(Σb/Σa), so the totals move too.
+    p = content / total, so a bin also acts through the total.
     """
-    return (SIGNS * kappa)[:, None, None] * (log_ratio_response - SIGNS[:, None] / bins.totals)
+    influence = influence[:, None]
+    return SIGNS[:, None] * (influence / expected - influence.sum(axis=2, keepdims=True) / bins.totals)
+
+
+def inner_bins(jets: np.ndarray) -> slice:
+    """The bins that remain when the outermost jets are left out at both ends."""
+    outermost = min(OUTERMOST_JETS, jets.sum() / 20)
+    start, cut = (int(np.argmax(np.cumsum(inwards) > outermost)) for inwards in (jets, jets[::-1]))
+    return slice(start, jets.size - cut)
 
 
 def publish(name: str, reading: Reading, levelled: np.ndarray, swap: bool, seed: int) -> KappaEstimate:
@@ -69,7 +81,9 @@ def publish(name: str, reading: Reading, levelled: np.ndarray, swap: bool, seed:
     stat, error = np.sqrt(np.diag(reading.stat)), np.sqrt(reading.variance)
     stat_draws, draws = _draw(reading, kappa, np.random.default_rng(seed))
     quantities = [Quantity(*map(float, numbers)) for numbers in zip(kappa, error, stat, strict=True)][order]
-    anchors = [Anchor(*place, bool(flat)) for place, flat in zip(reading.anchors, levelled, strict=True)][order]
+    anchors = [Anchor(*place, bool(flat)) for place, flat in zip(reading.anchors, levelled, strict=True)][
+        order
+    ]
     parts = {"stat": stat} | {source: np.sqrt(variance) for source, variance in reading.systematics.items()}
     modes = tuple(Mode(m.deviance, *[m.kappa_ab, m.kappa_ba][order]) for m in reading.fit.rival_modes)
     return KappaEstimate(
@@ -91,7 +105,9 @@ def publish(name: str, reading: Reading, levelled: np.ndarray, swap: bool, seed:
 def _draw(reading: Reading, kappa: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Joint draws with the statistical error, and the same ones with the other errors added."""
     if reading.posterior is None:
-        shifts = rng.multivariate_normal(np.zeros(2), reading.stat, DRAWS, method="eigh", check_valid="ignore")
+        shifts = rng.multivariate_normal(
+            np.zeros(2), reading.stat, DRAWS, method="eigh", check_valid="ignore"
+        )
         stat_draws = _within_unit_interval(shifts, kappa, np.diag(reading.stat))
     else:
         shifts = reading.posterior - kappa

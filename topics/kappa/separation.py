@@ -27,7 +27,9 @@ def measure_separation(pair: Pair) -> tuple[float, bool]:
     shift = bins.quantiles @ difference / np.sqrt(max(bins.quantiles @ covariance @ bins.quantiles, 1e-300))
     # The differences sum to zero, so one of them says nothing new.
     kept = np.arange(bins.size) != np.argmax(bins.pooled)
-    chi2 = difference[kept] @ np.linalg.pinv(covariance[np.ix_(kept, kept)], hermitian=True) @ difference[kept]
+    chi2 = (
+        difference[kept] @ np.linalg.pinv(covariance[np.ix_(kept, kept)], hermitian=True) @ difference[kept]
+    )
     dof = bins.size - 1
     p_value = chdtrc(dof, max(chi2, 0))
     # Where the p-value underflows, its leading behaviour is accurate enough.

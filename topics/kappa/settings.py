@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 EstimatorName = Literal["skew-normal", "ratio-fit", "roc-fit", "anchor-bin"]
 
@@ -22,6 +22,9 @@ class EstimatorSettings(BaseModel):
         description="The estimator that sets the result when all are run, even if it fits badly. "
         "Unset, it is the best calibrated one that describes the data.",
     )
+    skip: tuple[EstimatorName, ...] = Field(
+        default=(), description="Estimators that auto leaves out. Only skew-normal takes noticeable time."
+    )
     min_ess: int = Field(
         default=1000,
         ge=50,
@@ -29,7 +32,7 @@ class EstimatorSettings(BaseModel):
         description="The skew-normal fit samples until both κ have this effective sample size.",
     )
     max_steps: int = Field(
-        default=12_000,
+        default=15_000,
         ge=500,
         le=1_000_000,
         description="The skew-normal fit stops after this many steps, and says so if it has not converged.",
@@ -40,3 +43,18 @@ class EstimatorSettings(BaseModel):
         le=100,
         description="Samples that differ by fewer standard deviations than this are refused.",
     )
+
+    @model_validator(mode="after")
+    def _leaves_something_to_run(self) -> Self:
+        if not self.names:
+            raise ValueError("skip leaves no estimator to run")
+        if self.estimator == "auto" and self.default in self.skip:
+            raise ValueError(f"{self.default} cannot be both the default and skipped")
+        return self
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The estimators to run."""
+        if self.estimator != "auto":
+            return (self.estimator,)
+        return tuple(name for name in get_args(EstimatorName) if name not in self.skip)

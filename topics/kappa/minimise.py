@@ -1,0 +1,52 @@
+"""Many small fits at once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+# For the parameters (fits, n) of the fits numbered `rows`: minus the log-probability, its gradient, and the
+# Fisher information.
+Objective = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray, np.ndarray]]
+# A fit ends when its next step promises to gain less than this.
+TOLERANCE = 1e-3
+
+
+def minimise(
+    objective: Objective,
+    starts: np.ndarray,
+    *,
+    steps: int,
+    damping: float = 1.0,
+    low: np.ndarray | float = -np.inf,
+    high: np.ndarray | float = np.inf,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The local minimum within bounds that each row of `starts` leads to, and its cost.
+
+    Levenberg-Marquardt steps, starting from the given `damping`. The parameters should be of order one.
+    """
+    params = np.array(starts, dtype=np.float64)
+    rows = np.arange(len(params))
+    cost, gradient, fisher = objective(params, rows)
+    dampings = np.full(len(params), damping)
+    identity = np.eye(params.shape[1])
+    for _ in range(steps):
+        here, slope = params[rows], gradient[rows]
+        free = ~(((here <= low) & (slope > 0)) | ((here >= high) & (slope < 0)))
+        curvature = fisher[rows] * (free[:, :, None] & free[:, None, :])
+        step = np.linalg.solve(curvature + dampings[rows, None, None] * identity, -(slope * free)[..., None])
+        trial = np.clip(here + step[..., 0], low, high)
+        trial_cost, trial_gradient, trial_fisher = objective(trial, rows)
+        gain = cost[rows] - trial_cost
+        promised = -0.5 * (slope * step[..., 0]).sum(axis=1)
+        better = gain > 0
+        moved = rows[better]
+        params[moved], cost[moved] = trial[better], trial_cost[better]
+        gradient[moved], fisher[moved] = trial_gradient[better], trial_fisher[better]
+        factor = np.where(better, np.where(gain > 0.25 * promised, 0.25, 2.0), 5.0)
+        dampings[rows] = np.maximum(dampings[rows] * factor, 1e-4)
+        rows = rows[promised > TOLERANCE]
+        if rows.size == 0:
+            break
+    return params, cost

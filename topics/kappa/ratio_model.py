@@ -1,0 +1,154 @@
+"""The ratio of two mixtures of the same two topics, and its posterior."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, ndtr
+
+from jettopics.topics.kappa.minimise import minimise
+from jettopics.topics.kappa.pair import Pair
+from jettopics.topics.kappa.ratio_likelihood import RatioLikelihood
+
+REFITS = 384
+BENDS = 8
+# Two plateaus, a slope, two cubic terms, an offset, and the bends.
+PARAMETERS = 6 + BENDS
+# The prior on ln(b₂/b₁): the median and log-width of its slope, and the width of the place of its zero.
+SLOPE, SLOPE_WIDTH, CROSSING_WIDTH = 2.0, 0.6, 0.8
+# The median and log-width of the cubic term at either end, which is large where a topic ends abruptly.
+SHARPNESS, SHARPNESS_WIDTH = 0.01, 2.0
+# How much that slope varies relative to its mean, and over what distance. The data choose among these.
+ROUGHNESS = ((0.15, 2.0), (0.35, 1.5), (0.8, 1.0))
+
+
+@dataclass(frozen=True, eq=False)
+class RatioPosterior:
+    """Draws of the fitted ratio on the bins of the likelihood.
+
+    Attributes:
+        curves: (draws, bins) ln(p_A/p_B).
+        plateaus: (draws, 2) the κ that each curve would reach if it went on for ever.
+        jacobians: (draws, parameters, bins) the derivatives of each curve by its parameters.
+        sensitivities: (draws, parameters, bins) those of the parameters by the observed ln(p_A/p_B).
+        best: The single most probable curve.
+        parameters: The effective number of its parameters.
+    """
+
+    curves: np.ndarray
+    plateaus: np.ndarray
+    jacobians: np.ndarray
+    sensitivities: np.ndarray
+    best: np.ndarray
+    parameters: float
+
+
+def fit_ratio(likelihood: RatioLikelihood, rng: np.random.Generator) -> RatioPosterior:
+    """Refits replicas of the data under shifted priors, for each variant of the model as the data favour it.
+
+    For a linear model such refits are exact draws from the posterior.
+    """
+    variants = _variants(likelihood.bins)
+    data = np.broadcast_to(likelihood.data, (len(variants), *likelihood.data.shape))
+    centres = np.zeros((len(variants), PARAMETERS))
+    best, costs = _fit(likelihood, variants, data, centres, centres)
+    best_curves, best_jacobians, fisher, best_sensitivities = _linearise(likelihood, best, variants)
+    log_evidence = -costs - np.linalg.slogdet(fisher)[1] / 2
+    weights = np.exp(log_evidence - log_evidence.max())
+    top = int(weights.argmax())
+
+    drawn = np.searchsorted(np.cumsum(weights) / weights.sum(), (np.arange(REFITS) + 0.5) / REFITS)
+    centres = rng.standard_normal((REFITS, PARAMETERS))
+    centres[1::2] = -centres[::2]
+    params, _ = _fit(likelihood, variants[drawn], likelihood.replicas(REFITS, rng), centres, best[drawn])
+    curves, jacobians, _, sensitivities = _linearise(likelihood, params, variants[drawn])
+    parameters = float((best_jacobians[top] * best_sensitivities[top]).sum())
+    return RatioPosterior(curves, ndtr(params[:, :2]), jacobians, sensitivities, best_curves[top], parameters)
+
+
+def log_ratio(params: np.ndarray, variants: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """ln(p_A/p_B) = ln[(1 + κ_AB e^s) / (κ_BA + e^s)] and its derivatives (rows, parameters, bins).
+
+    This is exact for any two mixtures of topics b₁ and b₂, with s = ln(b₂/b₁) + constant. Only s is modelled:
+    u + γ u³, where u is a straight line with smooth bends and γ differs between the ends. Every parameter has a standard normal prior, which is flat in each κ.
+    """
+    probits = params[:, :2, None]
+    kappas = np.clip(ndtr(probits), 1e-9, 1)
+    slope = SLOPE * np.exp(SLOPE_WIDTH * np.clip(params[:, 2:3], -10, 10))
+    line = slope * (variants[:, 0] + (params[:, None, 5:] @ variants[:, 1:])[:, 0])
+    sharpness = SHARPNESS * np.exp(SHARPNESS_WIDTH * np.clip(params[:, 3:5, None], -10, 10))
+    cubic = np.where(line > 0, sharpness[:, 0], sharpness[:, 1]) * line**2
+    high = expit(line * (1 + cubic))
+    low = 1 - high
+    above, below = low + kappas[:, 0] * high, kappas[:, 1] * low + high
+    by_probit = np.exp(-(probits**2) / 2) / np.sqrt(2 * np.pi)
+    by_s = high * low * ((kappas[:, 0] - 1) / above + (kappas[:, 1] - 1) / below)
+    jacobian = np.empty((len(params), params.shape[1], line.shape[1]))
+    jacobian[:, 0] = by_probit[:, 0] * high / above
+    jacobian[:, 1] = -by_probit[:, 1] * low / below
+    by_line, by_sharpness = by_s * (1 + 3 * cubic), by_s * cubic * line * SHARPNESS_WIDTH
+    jacobian[:, 2] = by_line * line * SLOPE_WIDTH
+    jacobian[:, 3] = by_sharpness * (line > 0)
+    jacobian[:, 4] = by_sharpness * (line < 0)
+    jacobian[:, 5:] = (by_line * slope)[:, None] * variants[:, 1:]
+    return np.log(above / below), jacobian
+
+
+def _fit(
+    likelihood: RatioLikelihood,
+    variants: np.ndarray,
+    data: np.ndarray,
+    centres: np.ndarray,
+    starts: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    def objective(params: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        curves, jacobian = log_ratio(params, variants[rows])
+        cost, gradient, weighted = likelihood.terms(curves, jacobian, data[rows])
+        pull = params - centres[rows]
+        return (
+            cost + (pull**2).sum(axis=1) / 2,
+            gradient + pull,
+            weighted @ jacobian.mT + np.eye(pull.shape[1]),
+        )
+
+    return minimise(objective, starts, steps=80)
+
+
+def _linearise(
+    likelihood: RatioLikelihood, params: np.ndarray, variants: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Each fit's curve and Jacobian, the curvature of its posterior, and its sensitivity to the data."""
+    curves, jacobian = log_ratio(params, variants)
+    weighted = likelihood.terms(curves, jacobian, likelihood.data)[2]
+    fisher = weighted @ jacobian.mT + np.eye(params.shape[1])
+    return curves, jacobian, fisher, np.linalg.inv(fisher) @ weighted
+
+
+def _variants(bins: Pair) -> np.ndarray:
+    """(variants, 2 + BENDS, bins): an axis on which s is nearly straight, its offset, and its bends.
+
+    One axis is the observable itself, which suits exponential families. The other is its normal score, which
+    is the same for any rising function of the observable.
+    """
+    scores = bins.normal_scores
+    lower, median, upper = np.interp([-1, 0, 1], scores, bins.positions)
+    observable = 2 * (bins.positions - median) / (upper - lower)
+    offset = np.full(bins.size, CROSSING_WIDTH)
+    return np.array(
+        [
+            [axis, offset, *(amount * _bends(axis, scores, length))]
+            for axis in (scores, observable)
+            for amount, length in ROUGHNESS
+        ]
+    )
+
+
+def _bends(axis: np.ndarray, scores: np.ndarray, length: float) -> np.ndarray:
+    """The integrals along `axis` of the leading components of a Gaussian process for the slope."""
+    between = (scores[1:] + scores[:-1]) / 2
+    variances, shapes = np.linalg.eigh(np.exp(-(((between[:, None] - between) / length) ** 2) / 2))
+    slopes = (shapes * np.sqrt(np.maximum(variances, 0))).T[: -BENDS - 1 : -1]
+    bends = np.zeros((BENDS, axis.size))
+    bends[: len(slopes), 1:] = np.cumsum(slopes * np.diff(axis), axis=1)
+    return bends - bends[:, np.abs(scores).argmin(), None]
