@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import awkward as ak
 import numpy as np
 
-from jettopics.generation.pythia import start_pythia
+from jettopics.generation.prospects import Prospects
+from jettopics.generation.pythia import MAX_SEED, cross_section, start_pythia
 from jettopics.generation.record import split_records
 from jettopics.generation.settings import Acceptance, GeneratorSettings, MediumSettings, Process
 from jettopics.reconstruction.events import EventBatch
 
-BATCH_EVENTS = 1000
-PB_PER_MB = 1e9
+if TYPE_CHECKING:
+    from jettopics.generation.hooks import Hooks
+
+BATCH_EVENTS = 500
+BATCH_EVENTS_WITH_SHORTCUTS = 2000
 
 
 def generate_events(
@@ -25,24 +30,59 @@ def generate_events(
     medium: MediumSettings | None = None,
     acceptance: Acceptance | None = None,
 ) -> Iterator[EventBatch]:
-    """Generate `events` hard scatterings with Pythia 8."""
-    if medium is not None:
-        raise NotImplementedError("the medium")
-    pythia = start_pythia(process, generator, seed)
-    for first in range(0, events, BATCH_EVENTS):
-        count = min(BATCH_EVENTS, events - first)
-        records = pythia.nextBatch(count, "none")
-        finished = np.flatnonzero(~ak.to_numpy(ak.is_none(records)))
-        records = ak.drop_none(records, axis=0)
-        particles, partons = split_records(records["prt"])
-        weight = ak.to_numpy(records["info", "weights"][:, 0])
-        yield EventBatch(
-            particles,
-            partons,
-            weight,
-            first + finished,
-            source_events=count,
-            source_weight=float(weight.sum()),
-            failed_events=count - len(finished),
-            cross_section=pythia.infoPython().sigmaGen() * PB_PER_MB,
+    """Generate hard scatterings with Pythia 8, in pp or, given a `medium`, in PbPb.
+
+    Args:
+        process: "dijet" or "gamma-jet".
+        events: The number of hard scatterings, those that are stopped early included.
+        seed: From 0 to 899,999,999. With the other arguments it fixes every event.
+        generator: The settings of Pythia.
+        medium: The plasma that the partons cross before they hadronise.
+        acceptance: The jets that will be used. Given this, and unless `generator.shortcuts` is off, most
+            events that are unlikely to hold one are stopped early, and the rest of them weigh up to ten
+            times more. Weighted distributions stay unbiased, inside the acceptance and outside.
+
+    Raises:
+        ValueError: If an argument is out of range, or Pythia cannot run with the settings.
+
+    Example:
+        >>> [len(batch) for batch in generate_events("gamma-jet", 10, seed=1)]
+        [10]
+    """
+    from jettopics.generation.hooks import Hooks
+
+    if events < 0:
+        raise ValueError(f"cannot generate {events} events")
+    if not 0 <= seed <= MAX_SEED:
+        raise ValueError(f"the seed {seed} is not between 0 and {MAX_SEED}")
+    prospects = Prospects(process, acceptance) if acceptance and generator.shortcuts else None
+    hooks = Hooks(prospects, medium, seed)
+    pythia = start_pythia(process, generator, seed, hooks)
+    if generator.pthat_bias:
+        hooks.hard_weight = lambda: pythia.infoPython().weight()
+    size = BATCH_EVENTS_WITH_SHORTCUTS if prospects else BATCH_EVENTS
+    return (_next_batch(pythia, hooks, first, min(size, events - first)) for first in range(0, events, size))
+
+
+def _next_batch(pythia: Any, hooks: Hooks, first: int, count: int) -> EventBatch:
+    hooks.begin_batch(count)
+    records = pythia.nextBatch(count, "none")
+    finished = np.flatnonzero(~ak.to_numpy(ak.is_none(records)))
+    failed = int(np.count_nonzero(hooks.survival)) - len(finished)
+    if failed > max(count / 2, 1):
+        raise ValueError(
+            f"Pythia failed to finish {failed} of {count} events; "
+            'add "Print:quiet = off" to its settings to see its reasons'
         )
+    records = ak.drop_none(records, axis=0)
+    particles, partons = split_records(records["prt"])
+    return EventBatch(
+        particles,
+        partons,
+        weight=ak.to_numpy(records["info", "weights"][:, 0]) / np.take(hooks.survival, finished),
+        event=first + finished,
+        source_events=count,
+        source_weight=hooks.source_weight,
+        failed_events=failed,
+        cross_section=cross_section(pythia),
+    )

@@ -38,8 +38,6 @@ def start_pythia(process: Process, generator: GeneratorSettings, seed: int, hook
 
     if process not in get_args(Process):
         raise ValueError(f"cannot generate the process {process!r}: choose dijet or gamma-jet")
-    if not 0 <= seed <= MAX_SEED:
-        raise ValueError(f"the seed {seed} is not between 0 and {MAX_SEED}")
     pythia = pythia8mc.Pythia("", False)
     for line in _own_settings(process, generator, seed):
         pythia.readString(line)
@@ -55,6 +53,20 @@ def start_pythia(process: Process, generator: GeneratorSettings, seed: int, hook
             'add "Print:quiet = off" to them to see its reasons'
         )
     return pythia
+
+
+def cross_section(pythia: Any) -> float | None:
+    """The estimate so far, in pb, of the cross-section of all hard scatterings, finished or not.
+
+    Pythia scales each subprocess by the share of its events that were finished, which is undone here.
+    It has no estimate for a subprocess without any; such a one counts by its share of the events.
+    """
+    info = pythia.infoPython()
+    known = [code for code in info.codesHard() if info.nAccepted(code)]
+    if not known:
+        return None
+    millibarn = sum(info.sigmaGen(code) * info.nSelected(code) / info.nAccepted(code) for code in known)
+    return 1e9 * millibarn * info.nSelected() / sum(info.nSelected(code) for code in known)
 
 
 def check_generator(generator: GeneratorSettings, process: Process) -> None:

@@ -1,6 +1,8 @@
-"""From a batch of Pythia's event records to lists of final particles and of hard partons."""
+"""Reading Pythia's event records."""
 
 from __future__ import annotations
+
+from typing import Any
 
 import awkward as ak
 import numpy as np
@@ -14,6 +16,12 @@ HARD_OUTGOING = 23
 def is_parton(pid: np.ndarray) -> np.ndarray:
     """Whether each PDG id is that of a gluon or of a quark that hadronises."""
     return (pid == GLUON) | (np.abs(pid) <= 5)
+
+
+def hard_outgoing(event: Any) -> list[int]:
+    """The indices of what leaves the hard scattering, in Pythia's `event` or `process` record."""
+    first_incoming = 3
+    return event[first_incoming].daughterList()
 
 
 def split_records(records: ak.Array) -> tuple[ak.Array, ak.Array]:

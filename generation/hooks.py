@@ -1,0 +1,85 @@
+"""What we do inside Pythia's event loop: stop unpromising events, and apply the medium."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pythia8mc
+
+from jettopics.generation.medium.editing import join_strings, quench
+from jettopics.generation.prospects import SHOWER_SCALE, Prospects
+from jettopics.generation.settings import MediumSettings
+
+
+class Hooks(pythia8mc.UserHooks):
+    """Pythia calls the methods with its own names; it holds no reference to this object.
+
+    An event of promise q is finished with probability q and then weighs 1/q (Russian roulette), which
+    leaves every expectation value as it was.
+
+    Attributes:
+        survival: For each event of the batch, its probability of having come this far; 0 if it was stopped.
+        source_weight: The sum of Pythia's weights of the batch's hard scatterings.
+        hard_weight: Returns that weight for the current one.
+    """
+
+    def __init__(self, prospects: Prospects | None, medium: MediumSettings | None, seed: int) -> None:
+        super().__init__()
+        self._prospects = prospects
+        self._rng, medium_rng = np.random.default_rng(seed).spawn(2)
+        self._medium = None
+        if medium is not None:
+            # Imported here, so that pp does not wait for numba.
+            from jettopics.generation.medium.walk import Medium
+
+            self._medium = Medium(medium, medium_rng)
+        self.hard_weight: Callable[[], float] = lambda: 1.0
+        self.begin_batch(0)
+
+    def begin_batch(self, events: int) -> None:
+        self._events = events
+        self.survival: list[float] = []
+        self.source_weight = 0.0
+
+    def _stops(self, event: Any, *, before_medium: bool) -> bool:
+        # Pythia updates its cross-section only when it finishes an event, so a batch ends with a whole one.
+        if self._prospects is None or len(self.survival) == self._events:
+            return False
+        promise, so_far = self._prospects.promise(event, before_medium=before_medium), self.survival[-1]
+        if promise >= so_far:
+            return False
+        stopped = self._rng.random() * so_far >= promise
+        self.survival[-1] = 0.0 if stopped else promise
+        return stopped
+
+    def onBeginEvent(self) -> None:
+        self.survival.append(1.0)
+
+    def canVetoProcessLevel(self) -> bool:
+        return True
+
+    def doVetoProcessLevel(self, process: Any) -> bool:
+        self.source_weight += self.hard_weight()
+        return False
+
+    def canVetoPT(self) -> bool:
+        return self._prospects is not None
+
+    def scaleVetoPT(self) -> float:
+        return SHOWER_SCALE
+
+    def doVetoPT(self, position: int, event: Any) -> bool:
+        return self._stops(event, before_medium=self._medium is not None)
+
+    def canVetoPartonLevel(self) -> bool:
+        return self._medium is not None
+
+    def doVetoPartonLevel(self, event: Any) -> bool:
+        assert self._medium is not None
+        radiated = quench(event, self._medium)
+        if self._stops(event, before_medium=False):
+            return True
+        join_strings(event, radiated)
+        return False

@@ -1,0 +1,189 @@
+"""The passage of partons through the plasma, scattering by scattering."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from jettopics.generation.medium import collisions, geometry, radiation
+from jettopics.generation.medium.plasma import (
+    CRITICAL_TEMPERATURE,
+    INVERSE_GEV_PER_FM,
+    Plasma,
+    flavour_factor,
+    make_plasma,
+    number_density,
+    rapidity_factor,
+    screening_mass2,
+    temperature,
+)
+from jettopics.generation.record import GLUON
+from jettopics.generation.settings import MediumSettings
+
+SCATTERINGS, RADIATED, COLLIDED, THERMALISED = range(4)
+
+_BOTTOM = 5
+_TRIAL_CROSS_SECTION = 2.126  # fm²
+_SLOWEST = 0.3
+_SOFTEST_SCATTERER = 3.0
+_LOWEST_ENERGY = 0.1
+_SOFTEST_GLUON_PT = 0.2
+
+Gluon = tuple[int, float, float, float]
+
+
+class Passage(NamedTuple):
+    """What the plasma made of the partons of one event."""
+
+    momenta: np.ndarray
+    """px, py and pz of each parton afterwards."""
+    gluons: list[Gluon]
+    """Of each radiated gluon: the index of its emitter, px, py and pz."""
+    tallies: np.ndarray
+    """Of each parton, the columns SCATTERINGS, RADIATED and COLLIDED (energies) and THERMALISED (0 or 1)."""
+
+
+class Medium:
+    """A source of PbPb collisions for partons to cross."""
+
+    def __init__(self, settings: MediumSettings, rng: np.random.Generator) -> None:
+        self._plasma = make_plasma(settings)
+        self._impact_parameters = geometry.ImpactParameters(*geometry.impact_range(settings))
+        self._rng = rng
+
+    def cross(self, partons: np.ndarray) -> Passage:
+        """Send partons, as rows of (px, py, pz, mass, PDG id), from one vertex through a new collision."""
+        momenta, tallies = partons[:, :3].copy(), np.zeros((len(partons), 4))
+        b = self._impact_parameters.draw(self._rng)
+        return Passage(momenta, _cross(partons, self._plasma, b, self._rng, momenta, tallies), tallies)
+
+
+@njit(cache=True)
+def _cross(
+    partons: np.ndarray,
+    plasma: Plasma,
+    b: float,
+    rng: np.random.Generator,
+    momenta: np.ndarray,
+    tallies: np.ndarray,
+) -> list[Gluon]:
+    # numba learns the type of a list from its first item.
+    gluons = [(0, 0.0, 0.0, 0.0)]
+    gluons.pop()
+    if not (plasma.radiative or plasma.collisional):
+        return gluons
+    x, y = geometry.draw_vertex(b, rng)
+    for i in range(len(partons)):
+        m, pid = partons[i, 3], abs(partons[i, 4])
+        colour = radiation.GLUON_COLOUR if pid == GLUON else radiation.QUARK_COLOUR
+        if _walk(i, momenta[i], m, colour, plasma, b, x, y, rng, gluons, tallies[i]):
+            tallies[i, THERMALISED] = 1
+            if pid != _BOTTOM:
+                momenta[i, 0], momenta[i, 1], momenta[i, 2] = collisions.draw_thermal_momentum(m, rng)
+    return gluons
+
+
+@njit(cache=True)
+def _walk(
+    index: int,
+    momentum: np.ndarray,
+    m: float,
+    colour: float,
+    plasma: Plasma,
+    b: float,
+    x: float,
+    y: float,
+    rng: np.random.Generator,
+    gluons: list[Gluon],
+    tally: np.ndarray,
+) -> bool:
+    """Take one parton along a straight line, changing `momentum`. Return whether it ends as plasma."""
+    px0, py0, pz0 = momentum[0], momentum[1], momentum[2]
+    pt0 = math.hypot(px0, py0)
+    p0 = math.hypot(pt0, pz0)
+    cos, sin = px0 / pt0, py0 / pt0
+    length = geometry.distance_to_edge(b, x, y, cos, sin)
+    if length <= plasma.tau0:
+        return False
+    rapidity, phi = math.asinh(pz0 / math.hypot(pt0, m)), math.atan2(py0, px0)
+    cooler = rapidity_factor(rapidity)
+    nf = plasma.nf
+    trial = _TRIAL_CROSS_SECTION * flavour_factor(nf)
+
+    tau, p, forward, e = plasma.tau0, p0, p0, math.hypot(p0, m)
+    t = cooler * temperature(plasma, b, x, y, tau)
+    while True:
+        speed = forward / math.sqrt(forward * forward + m * m)
+        if speed < _SLOWEST:
+            return True
+        if t <= CRITICAL_TEMPERATURE:
+            return False
+        step = speed * collisions.exponential(rng) / (trial * number_density(t, nf))
+        tau, x, y = tau + step, x + step * cos, y + step * sin
+        t_before, t = t, cooler * temperature(plasma, b, x, y, tau)
+
+        # A trial counts with the probability σ'/(σ' + σ0), where σ' = σ/sin θ: that is, if σ is above this.
+        uniform = rng.random()
+        needed = trial * pt0 / p0 * uniform / (1 - uniform)
+        mu2 = screening_mass2(t_before, nf)
+        if collisions.cross_section_bound(e, p, colour, mu2, nf) <= needed:
+            continue
+        sigma = collisions.cross_section(e, p, m, colour, t_before, mu2, nf)
+        if sigma <= needed:
+            continue
+        if t <= CRITICAL_TEMPERATURE:
+            return False
+
+        if p >= _SOFTEST_SCATTERER:
+            radiated = _scatter(momentum, e, p, m, colour, plasma, t, sigma, length, rng, tally)
+            if radiated > _LOWEST_ENERGY:
+                theta = radiation.draw_angle(plasma.angles, e, rng)
+                gx, gy, gz = radiation.draw_gluon(radiated, theta, rapidity, phi, rng)
+                if math.hypot(gx, gy) >= _SOFTEST_GLUON_PT:
+                    gluons.append((index, gx, gy, gz))
+            p = math.sqrt(momentum[0] ** 2 + momentum[1] ** 2 + momentum[2] ** 2)
+            e = math.hypot(p, m)
+            forward = abs(momentum[0] * px0 + momentum[1] * py0 + momentum[2] * pz0) / p0
+        if forward <= 3 * t:
+            return True
+
+
+@njit(cache=True)
+def _scatter(
+    momentum: np.ndarray,
+    e: float,
+    p: float,
+    m: float,
+    colour: float,
+    plasma: Plasma,
+    t: float,
+    sigma: float,
+    length: float,
+    rng: np.random.Generator,
+    tally: np.ndarray,
+) -> float:
+    """Apply one scattering to `momentum`, and return the energy radiated."""
+    mu2 = screening_mass2(t, plasma.nf)
+    collided = kick2 = radiated = 0.0
+    if plasma.collisional:
+        collided, kick2 = collisions.draw_collision(e, p, m, t, mu2, plasma.nf, rng)
+    if plasma.radiative:
+        free_path = INVERSE_GEV_PER_FM * colour / (number_density(t, plasma.nf) * sigma)
+        radiated = radiation.draw_radiated_energy(
+            e, p, m, colour, mu2, free_path, INVERSE_GEV_PER_FM * length, plasma.nf, rng
+        )
+    if e - collided - radiated < _LOWEST_ENERGY:
+        radiated = 0.0
+    if e - collided < _LOWEST_ENERGY:
+        collided = kick2 = 0.0
+    along = math.sqrt(abs((e - collided - radiated) ** 2 - kick2 - m * m))
+    momentum[0], momentum[1], momentum[2] = collisions.deflect(
+        momentum[0], momentum[1], momentum[2], along, math.sqrt(kick2), rng
+    )
+    tally[SCATTERINGS] += 1
+    tally[RADIATED] += radiated
+    tally[COLLIDED] += collided
+    return radiated

@@ -1,0 +1,94 @@
+"""How likely an unfinished event is to give a selected jet, judged from the jets of its partons.
+
+The judgement only decides where time is spent. A poor one costs speed, and never biases a result.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from jettopics.generation.record import hard_outgoing
+from jettopics.generation.settings import Acceptance, Process
+
+LARGEST_WEIGHT = 10.0
+SHOWER_SCALE = 3.0
+"""The pT, in GeV, at which the shower is judged: its jets are settled, but most of its work remains."""
+
+_PHOTON = 22
+_HOPELESS = math.log(LARGEST_WEIGHT)
+
+# How far outside the acceptance the promise falls by a factor e, at R = 0.4 and 80 GeV. These are about
+# what the rest of the shower and hadronisation do to a jet; they were chosen for the most effective jets
+# per second, with extra credit for the highest and lowest multiplicities.
+_BELOW_PT, _ABOVE_PT, _JET_ETA, _PHOTON_ETA = 5.0, 7.0, 0.05, 0.03
+_USUAL_PT_LOSS = 4.0
+# Jets of many particles often begin as two that lie just over R apart.
+_WIDER = 1.4
+
+
+class Prospects:
+    """Gives an event a promise from 1/LARGEST_WEIGHT to 1: the probability with which to finish it."""
+
+    def __init__(self, process: Process, acceptance: Acceptance) -> None:
+        import pythia8mc
+
+        self._acceptance = acceptance
+        self._needs_photon = process == "gamma-jet"
+        # Narrow jets lose more across their edge, and wide ones collect more from the rest of the event.
+        blur = max(acceptance.radius / 0.4, 0.4 / acceptance.radius)
+        low, high = (
+            blur * math.sqrt(min(max(pt, 80), 1e5) / 80) for pt in (acceptance.pt_min, acceptance.pt_max)
+        )
+        self._below, self._above, self._beside = _BELOW_PT * low, _ABOVE_PT * high, _JET_ETA * blur
+        self._pt_max = acceptance.pt_max + _USUAL_PT_LOSS * high
+
+        softest = max(acceptance.pt_min - _HOPELESS * self._below, 0.0)
+        anti_kt, visible, true_masses = -1, 2, 2
+        self._finders = []
+        for radius in (acceptance.radius, _WIDER * acceptance.radius):
+            reach = min(acceptance.eta_max + _HOPELESS * self._beside + radius, 25.0)
+            # Pythia's own algorithm is as fast on so few partons as its copy of FastJet, which prints.
+            self._finders.append(
+                pythia8mc.SlowJet(anti_kt, radius, softest, reach, visible, true_masses, None, False, True)
+            )
+
+    def promise(self, event: Any, *, before_medium: bool = False) -> float:
+        """exp(−d), where d is how far the best jet and the photon lie outside the acceptance."""
+        photon = _prompt_photon(event) if self._needs_photon else None
+        photon_miss = 0.0 if photon is None else self._photon_miss(photon)
+        # The medium can bring a jet of any pT down into the window.
+        pt_max = math.inf if before_medium else self._pt_max
+        jet_miss = _HOPELESS
+        for finder in self._finders:
+            if jet_miss > 0 and photon_miss < _HOPELESS:
+                jet_miss = min(jet_miss, self._jet_miss(finder, event, photon, pt_max))
+        return max(math.exp(-photon_miss - jet_miss), 1 / LARGEST_WEIGHT)
+
+    def _photon_miss(self, photon: Any) -> float:
+        return (
+            max(abs(photon.eta()) - self._acceptance.photon_eta_max, 0) / _PHOTON_ETA
+            + max(self._acceptance.photon_pt_min - photon.pT(), 0) / _BELOW_PT
+        )
+
+    def _jet_miss(self, finder: Any, event: Any, photon: Any, pt_max: float) -> float:
+        finder.analyze(event)
+        nearest = math.inf
+        for i in range(finder.sizeJet()):
+            if photon is not None and photon.index() in finder.constituents(i):
+                continue
+            pt = finder.pT(i)
+            nearest = min(
+                nearest,
+                max(self._acceptance.pt_min - pt, 0) / self._below
+                + max(pt - pt_max, 0) / self._above
+                + max(abs(finder.y(i)) - self._acceptance.eta_max, 0) / self._beside,
+            )
+        return nearest
+
+
+def _prompt_photon(event: Any) -> Any:
+    for i in hard_outgoing(event):
+        if event[i].id() == _PHOTON:
+            return event[event[i].iBotCopyId()]
+    return None
