@@ -34,6 +34,8 @@ def align(histograms: Sequence[Histogram], names: Sequence[str]) -> list[Histogr
         ValueError: If edges differ within a common range, or a histogram would lose over 5% of its content.
     """
     read = [ReadHistogram.of(histogram) for histogram in histograms]
+    if len(read) < 2:
+        return list(read)
     for first, second in combinations(zip(read, names, strict=True), 2):
         _check_edges(*first, *second)
     read = _align_upper_ends(read, names)
@@ -76,17 +78,14 @@ def _mirrored(histogram: ReadHistogram) -> ReadHistogram:
 
 
 def _align_upper_ends(histograms: list[ReadHistogram], names: Sequence[str]) -> list[ReadHistogram]:
-    if not histograms:
-        return []
     tolerance = EDGE_TOLERANCE * min(histogram.widths.min() for histogram in histograms)
     ends = [_inner_edges(histogram)[-1] for histogram in histograms]
     longest = histograms[int(np.argmax(ends))]
     flow_end = min((end for h, end in zip(histograms, ends, strict=True) if h.overflow), default=np.inf)
-    # Beside an overflow that begins where it ends, a filled histogram has an empty overflow of its own.
     cuts = [
         (end, name)
         for h, end, name in zip(histograms, ends, names, strict=True)
-        if not h.overflow and (h.unfolded or (end < max(ends) - tolerance and not is_sparse(h, -1)))
+        if not h.overflow and (h.unfolded or not is_sparse(h, -1))
     ]
     cut, cut_name = min(cuts, default=(np.inf, ""))
     summed = flow_end < cut - tolerance
@@ -96,8 +95,6 @@ def _align_upper_ends(histograms: list[ReadHistogram], names: Sequence[str]) -> 
     for histogram, name in zip(histograms, names, strict=True):
         edges = histogram.edges[histogram.edges < stop + tolerance]
         kept = edges.size - 1
-        if histogram.overflow and kept == histogram.values.size:
-            edges, kept = edges[:-1], kept - 1
         further = _inner_edges(longest)
         edges = np.append(edges, further[(further > edges[-1] + tolerance) & (further < stop + tolerance)])
         if summed:

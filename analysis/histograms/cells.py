@@ -19,6 +19,7 @@ _DELIMITERS = "\t;|, "
 _SAMPLED_ROWS = 200
 _MAX_CELLS = 2_000_000
 _NUMBER = re.compile(r"[+-]?((\d[\d.,]*|[.,]\d+)(e[+-]?\d+)?|inf(inity)?)", re.IGNORECASE)
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?]|#+)")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,' ])\d{3}(\1\d{3})*(?!\1)([.,]\d+)?")
 """Digits in groups of three. With a single point or comma, that may as well be a decimal mark."""
 
@@ -32,6 +33,10 @@ class Row:
 
     def __getitem__(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
+
+    @property
+    def is_comment(self) -> bool:
+        return self[0].startswith("#") and not _SPREADSHEET_ERROR.fullmatch(self[0])
 
     @cached_property
     def numeric(self) -> int:
@@ -48,9 +53,12 @@ class Sheet:
 
     def __init__(self, text: str) -> None:
         text = unicodedata.normalize("NFKC", text).replace("−", "-")
-        delimiter = max(_DELIMITERS, key=lambda candidate: _score(text, candidate))
+        self.delimiter = delimiter = max(_DELIMITERS, key=lambda candidate: _score(text, candidate))
         check_limit(text.count(delimiter) + text.count("\n"), _MAX_CELLS, "cells")
         rows = _split(text, delimiter)
+        if text.count('"') % 2 and "\n" in (rows[-1].cells[-1] if rows else ""):
+            opened = rows[-2].line if len(rows) > 1 else 0
+            raise ValueError(f"a quotation mark after line {opened} is never closed")
         margin = min((next(i for i, cell in enumerate(row.cells) if cell) for row in rows), default=0)
         self.rows = [Row(row.line, row.cells[margin:]) for row in rows]
 
@@ -61,10 +69,12 @@ class Sheet:
         for row in self.rows:
             for cell in row.cells:
                 if grouped := _GROUPED.fullmatch(cell):
+                    if grouped[1] in ".," and (grouped[2] or grouped[3]):
+                        marks.add("." if grouped[1] == "," else ",")
                     marks.update((grouped[3] or "")[:1])
                 elif _NUMBER.fullmatch(cell) and cell.count(".") + cell.count(",") == 1:
                     marks.add("." if "." in cell else ",")
-        return marks
+        return marks or ({"."} if self.delimiter == "," else set())
 
     def number(self, row: Row, column: int, what: str) -> float:
         cell = row[column]
@@ -107,11 +117,8 @@ def _split(text: str, delimiter: str, limit: int | None = None) -> list[Row]:
     return rows
 
 
-def _score(text: str, delimiter: str) -> int:
-    """How many rows the delimiter splits into cells of which some are numbers, less those that it garbles."""
-    score = 0
+def _score(text: str, delimiter: str) -> tuple[int, int]:
+    """How well a delimiter fits: the rows in which it sets numbers apart, less those that it garbles."""
     others = re.compile("|".join(rf"\d,? *{re.escape(other)}" for other in "\t;|" if other != delimiter))
-    for row in _split(text, delimiter, _SAMPLED_ROWS):
-        if len(row.cells) > 1 and row.numeric:
-            score += -1 if any(others.search(cell) for cell in row.cells) else 1
-    return score
+    rows = [row for row in _split(text, delimiter, _SAMPLED_ROWS) if len(row.cells) > 1]
+    return sum(-1 if any(map(others.search, row.cells)) else 1 for row in rows if row.numeric), len(rows)

@@ -30,9 +30,8 @@ def with_covariance(histogram: ReadHistogram, matrix: np.ndarray) -> ReadHistogr
         raise ValueError(f"{_element(~np.isfinite(matrix))} is missing or not finite")
     diagonal = np.diag(matrix)
     if (diagonal < 0).any() or not diagonal.any():
-        raise ValueError(
-            f"the diagonal must be positive, but row {diagonal.argmin() + 1} has {diagonal.min():g}"
-        )
+        row = diagonal.argmin()
+        raise ValueError(f"the diagonal must be positive, but row {row + 1} has {diagonal[row]:g}")
     correlation = _correlation(matrix)
     if any(np.allclose(diagonal[diagonal > 0], one, rtol=_ROUNDING) for one in (1, 100)):
         explained = np.where(diagonal > 0, variances, 0)
@@ -72,7 +71,7 @@ def _correlation(matrix: np.ndarray) -> np.ndarray:
         return correlation
     if eigenvalues[0] < -_ROUNDING * np.sqrt(len(matrix)):
         raise ValueError(
-            f"the matrix is not positive semi-definite: its correlations have the eigenvalue {eigenvalues[0]:.3g}"
+            f"the matrix is not positive: its correlations have the eigenvalue {eigenvalues[0]:.3g}"
         )
     factor = vectors * np.sqrt(eigenvalues.clip(0))
     factor /= np.linalg.norm(factor, axis=1, keepdims=True)
@@ -101,8 +100,8 @@ def _in_bin_contents(
     one_sided = ratio.max() < 1 + 2 * _SAME_ERRORS or ratio.min() > 1 - 2 * _SAME_ERRORS
     if not one_sided or not _PLAUSIBLE_RATIOS[0] < np.median(ratio) < _PLAUSIBLE_RATIOS[1]:
         raise ValueError(
-            f"its diagonal gives {ratio.min():.3g} to {ratio.max():.3g} times the histogram's errors, so it has "
-            "other units or belongs to another histogram; give it in the units of the histogram's file, "
-            "or give the correlation matrix"
+            f"its diagonal gives {ratio.min():.3g} to {ratio.max():.3g} times the histogram's errors, "
+            "so it has other units or belongs to another histogram; give it in the units of the "
+            "histogram's file, or give the correlation matrix"
         )
     return own, np.maximum(own, variances)

@@ -18,7 +18,7 @@ _HEADINGS = {
     "name": r"name|sample|histogram",
     "low": r"(bin|x)?(low|lower|lo|min|left)(edge)?",
     "high": r"(bin|x)?(high|upper|hi|up|max|right)(edge)?",
-    "centre": r"(bin|x)?(centre|center)|multiplicity",
+    "centre": r"(bin|x)?(centre|center)|multiplicity|n",
     "half width": r"halfwidth",
     "count": r"counts?|entries",
     "value": r"values?|contents?",
@@ -45,7 +45,7 @@ def recognises(path: Path) -> bool:
 def tables(path: Path) -> dict[str, Callable[[], Table]]:
     sheet = Sheet(read_text(path))
     for position, row in enumerate(sheet.rows):
-        if not row.numeric and (columns := _header_columns(row)):
+        if not row.numeric and (columns := _header_columns(row, sheet.delimiter)):
             return _column_tables(sheet, sheet.rows[position + 1 :], columns, row)
     named = [row for row in sheet.rows if _is_named_row(row)]
     if not named or any(row.numeric > 1 and is_number(row[0]) for row in sheet.rows):
@@ -66,7 +66,7 @@ def matrices(path: Path) -> dict[str, Callable[[], np.ndarray]]:
 
 
 def _is_named_row(row: Row) -> bool:
-    return row.numeric > 1 and not is_number(row[0]) and not row[0].startswith("#")
+    return row.numeric > 1 and not is_number(row[0]) and not row.is_comment
 
 
 def _plain(heading: str) -> str:
@@ -74,10 +74,10 @@ def _plain(heading: str) -> str:
     return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", heading[:100].casefold())
 
 
-def _header_columns(row: Row) -> dict[str, int] | None:
+def _header_columns(row: Row, delimiter: str) -> dict[str, int] | None:
     """Where each known column is, if the row is a header."""
     # numpy's savetxt puts a '#' before the header, which is a cell of its own between spaces.
-    headings = [_plain(cell) for cell in (row.cells[1:] if row[0] == "#" else row.cells)]
+    headings = [_plain(cell) for cell in (row.cells[1:] if row[0] == "#" and delimiter == " " else row.cells)]
     found = [
         (role, column)
         for column, heading in enumerate(headings)
@@ -104,7 +104,8 @@ def _column_tables(
     sheet: Sheet, rows: list[Row], columns: dict[str, int], header: Row | None
 ) -> dict[str, Callable[[], Table]]:
     numeric = [column for role, column in columns.items() if role != "name"]
-    rows = [row for row in rows if not re.match(r"#|(total|sum)\W*$", row[0], re.IGNORECASE)]
+    totals = () if columns.get("name") == 0 else ("total", "sum")
+    rows = [row for row in rows if not row.is_comment and _plain(row[0]) not in totals]
     filled = [index for index, row in enumerate(rows) if any(is_number(row[column]) for column in numeric)]
     if not filled:
         raise ValueError("there are no rows of numbers below the header")
@@ -123,6 +124,8 @@ def _column_tables(
             )
         name = row[columns["name"]] if "name" in columns else ""
         groups[spellings.setdefault(name.casefold(), name)].append(row)
+    if all(len(group) == 1 for group in groups.values()):
+        groups = {"": [group[0] for group in groups.values()]}  # The column names bins, not histograms.
     return {name: partial(_column_table, sheet, group, columns, in_percent) for name, group in groups.items()}
 
 
@@ -145,7 +148,8 @@ def _column_table(sheet: Sheet, rows: list[Row], columns: dict[str, int], in_per
 def _row_tables(sheet: Sheet, rows: list[Row]) -> dict[str, Callable[[], Table]]:
     """One histogram a row, for n = 0, 1, 2, … unless the first row numbers the bins."""
     bins = None
-    if len(rows) > 1 and rows[0][0].casefold() in _BIN_ROW_NAMES:
+    headed = len(rows) > 1 and rows[0][0].casefold() in _BIN_ROW_NAMES
+    if headed and (np.diff(sheet.numbers_after(rows[0], 1, "a bin")) > 0).all():
         bins, *rows = rows
     by_name: dict[str, Row] = {}
     for row in rows:
@@ -173,13 +177,15 @@ def _row_table(sheet: Sheet, row: Row, error_row: Row | None, bin_row: Row | Non
 
 def _matrix(sheet: Sheet) -> np.ndarray:
     """A block of numbers, perhaps with labels above and to the left, or one triangle of it."""
-    rows = [row for row in sheet.rows if row.numeric and not row[0].startswith("#")]
+    rows = [row for row in sheet.rows if row.numeric and not row.is_comment]
     while len(rows) > 1 and not is_number(rows[0][0]) and rows[0].numeric == 1 < rows[1].numeric - 1:
         rows = rows[1:]
     if not rows:
         raise ValueError("it holds no numbers")
     width = max(len(row.cells) for row in rows)
-    has_header = len(rows) == width + 1 or (len(rows) == width and not is_number(rows[0][0]))
+    corner, *top = rows[0].cells
+    repeats_labels = not is_number(corner) and top == list(dict.fromkeys(row[0] for row in rows[1:]))
+    has_header = repeats_labels or len(rows) == width + 1
     rows = rows[has_header:]
     labels = int(width == len(rows) + 1)
     if width - labels != len(rows):

@@ -14,23 +14,23 @@ import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from jettopics.analysis.histograms.limits import MAX_MATRIX_BINS, check_limit, read_text
+from jettopics.analysis.histograms.published import meaning_of, source_size
 from jettopics.analysis.histograms.safe_yaml import load_documents
-from jettopics.analysis.histograms.table import Meaning, Table
+from jettopics.analysis.histograms.table import Table
 
 _MISSING = ("", "-", "--", "–", "—", "nan", ".nan", "n/a")
 _RANGE = re.compile(r"(-?[\d.]+) *(?:-|–|to) *(-?[\d.]+)", re.IGNORECASE)
-_MEANINGS = (
-    (Meaning.SHARE, r"perbin|/bin(?!width|size)"),
-    (Meaning.DENSITY, r"density|bin(width|size)|/\(?(d|delta|δ)\S|/\(?[\d.]*[mgt]ev|ev\)?(\^|\*\*)\(?-1"),
-    (Meaning.SHARE, r"fraction|share|probability"),
-    (Meaning.COUNT, r"^(numberof)?(events|entries|counts?|jets)$"),
-)
 
-_Text = Annotated[str, BeforeValidator(lambda given: "" if given is None else given)]
+
+def _as_text(given: Any) -> Any:
+    return "" if given is None else given if isinstance(given, list | dict) else str(given)
+
+
+_Text = Annotated[str, BeforeValidator(_as_text)]
 
 
 class _Model(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True, defer_build=True)
+    model_config = ConfigDict(str_strip_whitespace=True, defer_build=True)
 
 
 class _Strict(_Model):
@@ -114,12 +114,13 @@ def _catalogue(path: Path) -> dict[str, tuple[list[_Variable], _Variable]]:
     for document in documents:
         variables = document.dependent_variables
         namesakes = Counter(variable.header.name for variable in variables)
-        qualifiers = [[(q.name, str(q.value)) for q in variable.qualifiers or []] for variable in variables]
-        uses = Counter(qualifier for own in qualifiers for qualifier in own)
-        for variable, own in zip(variables, qualifiers, strict=True):
+        labels = [{q.name: str(q.value) for q in variable.qualifiers or []} for variable in variables]
+        uses = Counter(
+            (v.header.name, *q) for v, own in zip(variables, labels, strict=True) for q in own.items()
+        )
+        for variable, own in zip(variables, labels, strict=True):
             name = variable.header.name
-            if namesakes[name] > 1:
-                name = ", ".join([name, *(value for key, value in own if uses[key, value] < len(variables))])
+            name = ", ".join([name, *(v for key, v in own.items() if uses[name, key, v] < namesakes[name])])
             if len(documents) > 1 and document.name:
                 name = document.name if len(variables) == 1 else f"{document.name}/{name}"
             if name in catalogue:
@@ -153,11 +154,7 @@ def _present_rows(axes: list[_Variable], variable: _Variable) -> list[int]:
 
 
 def _total_error(point: _Point, value: float, row: int) -> float:
-    """The sources in quadrature, or the one that is labelled as the total.
-
-    An asymmetric source counts with the mean size of its two shifts, or with the larger one if they point
-    the same way or only one is given.
-    """
+    """The sources in quadrature, or the one that is labelled as the total."""
 
     def shift(text: str) -> float:
         size = _number(text.removesuffix("%") or "0", row, "an error")
@@ -166,20 +163,12 @@ def _total_error(point: _Point, value: float, row: int) -> float:
     def size(source: _Error) -> float:
         if source.asymerror is None:
             return abs(shift(source.symerror))
-        up, down = shift(source.asymerror.plus), shift(source.asymerror.minus)
-        return abs(up - down) / 2 if up * down < 0 else max(abs(up), abs(down))
+        return float(source_size(shift(source.asymerror.plus), shift(source.asymerror.minus)))
 
     sources = point.errors or []
     total = r"tot(al)?\W*(unc\w*|err\w*)?\W*"
     totals = [source for source in sources if re.fullmatch(total, source.label[:100], re.IGNORECASE)]
     return math.hypot(*map(size, totals[:1] or sources))
-
-
-def _meaning(header: _Header) -> Meaning:
-    text = f"{header.name}{header.units}"[:500].casefold()
-    text = re.sub(r"\\(math\w+|text\w*|rm|left|right)|\\[,;! ]|[\s$~]", "", text)
-    text = re.sub(r"[{}\\]", "", text.replace("}{", "/").replace("\\over", "/"))
-    return next((meaning for meaning, pattern in _MEANINGS if re.search(pattern, text)), Meaning.UNKNOWN)
 
 
 def _table(axes: list[_Variable], variable: _Variable) -> Table:
@@ -191,7 +180,7 @@ def _table(axes: list[_Variable], variable: _Variable) -> Table:
     bins = np.array([_bin(varying[0].values[row], row) for row in rows]).reshape(-1, 2)
     values = [_number(variable.values[row].value, row, "the value") for row in rows]
     errors = [_total_error(variable.values[row], value, row) for row, value in zip(rows, values, strict=True)]
-    meaning = _meaning(variable.header)
+    meaning = meaning_of(variable.header.name + variable.header.units)
     return Table(bins[:, 0], bins[:, 1], np.array(values), np.array(errors), meaning, published=True)
 
 

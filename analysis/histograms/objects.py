@@ -58,6 +58,10 @@ def _plottable_table(plottable: Any) -> Table:
         low, high = np.append(low, high.max()), np.append(high, np.inf)
     if underflow:
         low, high = np.append(-np.inf, low), np.append(low.min(), high)
+    if variances is None and np.count_nonzero(values) >= 10 and np.isfinite(values).all():
+        weight = np.gcd.reduce(values.astype(np.int64))
+        if weight > 1:
+            raise ValueError(f"every value is a multiple of {weight} and no count; fill with Weight storage")
     # Without sums of squared weights, libraries give the values for variances, whatever these are.
     if variances is None or np.array_equal(variances, values, equal_nan=True):
         return Table(low, high, values, None)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import re
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,11 @@ from typing import Any
 import numpy as np
 
 from jettopics.analysis.histograms.limits import MAX_BYTES, check_limit
+from jettopics.analysis.histograms.published import meaning_of, source_size
 from jettopics.analysis.histograms.table import Table
+
+_ERROR_SOURCE = re.compile(r"(.*Hist1D_y\d+)_e\d+(plus|minus)?")
+"""HEPData's ROOT export keeps each source of error in a histogram of its own."""
 
 
 def recognises(path: Path) -> bool:
@@ -21,25 +25,28 @@ def recognises(path: Path) -> bool:
 
 
 def tables(path: Path) -> dict[str, Callable[[], Table]]:
-    return {name: partial(_table, path, name) for name in _names(path, r"/^(TH1[CSILFD]|TProfile)$/")}
+    names = _names(path, r"/^(TH1[CSILFD]|TProfile)$/")
+    sources: dict[str, list[str]] = {}
+    for source in filter(None, map(_ERROR_SOURCE.fullmatch, names)):
+        sources.setdefault(source[1], []).append(source[0])
+    return {
+        name: partial(_exported_table, path, name, sources[name])
+        if name in sources
+        else partial(_table, path, name)
+        for name in names
+        if not _ERROR_SOURCE.fullmatch(name)
+    }
 
 
 def matrices(path: Path) -> dict[str, Callable[[], np.ndarray]]:
     return {name: partial(_matrix, path, name) for name in _names(path, r"/^TH2[CSILFD]$/")}
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[Any]:
-    import uproot
+def _opened(path: Path) -> Any:
+    # Importing the reconstruction takes a second, which readers of text need not wait for.
+    from jettopics.reconstruction.ntuple import open_root
 
-    # Given a path, uproot would look for an object's name or a protocol in it.
-    with path.open("rb") as stream:
-        try:
-            with uproot.open(stream) as file:
-                yield file
-        except Exception as error:  # A damaged file fails in whichever decompressor or parser meets it.
-            cause = str(error).strip().partition("\n")[0] or type(error).__name__
-            raise ValueError(f"the ROOT file is cut or damaged ({cause})") from error
+    return open_root(path)
 
 
 def _names(path: Path, classes: str) -> list[str]:
@@ -68,6 +75,19 @@ def _table(path: Path, name: str) -> Table:
     copied_in = histogram.member("fEntries") in (values.size - 2, values.size)
     errors = np.sqrt(np.abs(squares)) if has_errors else None
     return Table(edges[:-1], edges[1:], values, errors, published=copied_in)
+
+
+def _exported_table(path: Path, name: str, sources: list[str]) -> Table:
+    histogram = _load(path, name)
+    edges, values = histogram.axis().edges(), histogram.values().astype(np.float64)
+    shifts = {source: _load(path, source).values().astype(np.float64) for source in sources}
+    sizes = [
+        source_size(up, shifts.get(source.removesuffix("plus") + "minus", up))
+        for source, up in shifts.items()
+        if not source.endswith("minus")
+    ]
+    meaning = meaning_of(histogram.member("fYaxis").member("fTitle"))
+    return Table(edges[:-1], edges[1:], values, np.linalg.norm(sizes, axis=0), meaning, published=True)
 
 
 def _matrix(path: Path, name: str) -> np.ndarray:

@@ -108,10 +108,12 @@ def read_covariance(source: str | Path, histogram: Histogram) -> ReadHistogram:
 
 @contextmanager
 def _located(source: str | Path) -> Iterator[None]:
+    """Begin the message of a failure with its source."""
     try:
         yield
     except ValueError as error:
-        raise ValueError(f"{source}: {error}") from error
+        cause = str(error).removeprefix(f"{split_source(source)[0]}: ")
+        raise ValueError(f"{source}: {cause}") from error
     except OSError as error:
         raise type(error)(f"{error.filename or source}: {error.strerror or error}") from error
 

@@ -109,7 +109,10 @@ def interpret(
 
 def _checked_bins(table: Table, keep_flow: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Rising edges, values and errors (zeros for none), without flow bins that are of no use."""
-    errors = np.zeros_like(table.values) if table.errors is None else table.errors
+    errors = table.errors
+    # Filling each bin once, with its content for a weight, leaves errors that only repeat the values.
+    if errors is None or np.allclose(errors, np.abs(table.values), rtol=1e-6, atol=0):
+        errors = np.zeros_like(table.values)
     bins = np.array([table.low, table.high, table.values, errors], dtype=np.float64)
     for wrong, cause in (
         (~(bins[0] < np.inf) | ~(bins[1] > -np.inf), "has impossible edges"),
@@ -138,6 +141,8 @@ def _is_density(
         return False
     if expected:
         return True
+    if errors.any() and _are_counts(values, errors):
+        return False
     closed = np.isfinite(widths)
     # With equal widths the two readings differ by a factor, which normalisation removes.
     if np.ptp(widths[closed]) < EDGE_TOLERANCE * widths.min():
@@ -180,14 +185,14 @@ def _check_errors(low: np.ndarray, high: np.ndarray, values: np.ndarray, errors:
 
 def _is_unfolded(table: Table, values: np.ndarray, variances: np.ndarray) -> bool:
     """Tell a measurement from a filled histogram by the marks that filling leaves in the errors."""
-    if table.meaning is Meaning.COUNT or not (table.published or _is_one(values.sum())):
+    normalised = _is_one(values.sum())
+    if table.meaning is Meaning.COUNT or not (table.published or normalised):
         return False
-    if ((values <= 0) & (variances > 0)).any():
-        return True
-    if (variances == 0).any():
-        return False
-    weights = variances / values
-    return not np.allclose(weights, weights.mean(), rtol=0.02, atol=0)
+    vanishing = bool(((values <= 0) & (variances > 0)).any())
+    # A bin without jets has no error, and a bin with one has its weight for both value and error.
+    if (variances == 0).any() or np.isclose(values**2, variances, rtol=1e-4, atol=0).any():
+        return normalised and (vanishing or bool(variances.all()))
+    return vanishing or not np.allclose(variances / values, variances.sum() / values.sum(), rtol=0.02, atol=0)
 
 
 def _finite_edges(low: np.ndarray, high: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -207,18 +212,25 @@ def _finite_edges(low: np.ndarray, high: np.ndarray, values: np.ndarray) -> np.n
 
 
 def _with_omitted_bins(histogram: ReadHistogram, gaps: np.ndarray, starts: np.ndarray) -> ReadHistogram:
-    """Put an empty bin into each gap, as tables leave out the empty bins of a sparse tail."""
+    """Put empty bins into each gap, as tables leave out the empty bins of a sparse tail."""
+    positions: list[int] = []
+    new_edges: list[float] = []
     for gap, start in zip(gaps, starts, strict=True):
+        end = histogram.edges[gap]
         if not (is_sparse(histogram, gap - 1) or is_sparse(histogram, gap)):
-            raise ValueError(
-                f"there is no value from {start:g} to {histogram.edges[gap]:g}, between two well-filled bins"
-            )
+            raise ValueError(f"there is no value from {start:g} to {end:g}, between two well-filled bins")
+        count = max(1, round((end - start) / (start - histogram.edges[gap - 1])))
+        check_limit(histogram.values.size + len(positions) + count, MAX_BINS + 2, "bins")
+        positions += [gap] * count
+        new_edges.extend(np.linspace(start, end, count, endpoint=False))
+    at = np.array(positions, dtype=int)
     # A measurement does not say that such a bin is empty, only that it is no fuller than its neighbours.
     sizes = histogram.values**2 + histogram.variances
-    bounds = np.maximum(sizes[gaps - 1], sizes[gaps]) if histogram.unfolded else 0
     return replace(
         histogram,
-        edges=np.insert(histogram.edges, gaps, starts),
-        values=np.insert(histogram.values, gaps, 0),
-        variances=np.insert(histogram.variances, gaps, bounds),
+        edges=np.insert(histogram.edges, at, new_edges),
+        values=np.insert(histogram.values, at, 0),
+        variances=np.insert(
+            histogram.variances, at, np.maximum(sizes[at - 1], sizes[at]) * histogram.unfolded
+        ),
     )
