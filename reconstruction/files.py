@@ -1,0 +1,198 @@
+"""From many event files to one ntuple."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import tempfile
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import awkward as ak
+
+from .events import EventBatch
+from .info import NtupleInfo
+from .ntuple import ntuple_writer, refuse_other_ntuple
+from .pipeline import stream_jets
+from .readers import read_events
+from .runs import FileRecord, combine_files
+from .settings import JetSettings, Process
+
+AnyPath = str | os.PathLike[str]
+
+
+def reconstruct_files(
+    paths: AnyPath | Iterable[AnyPath],
+    process: Process,
+    out: AnyPath,
+    settings: JetSettings = JetSettings(),
+    *,
+    weight: str | None = None,
+    skip_bad: bool = False,
+    workers: int | None = None,
+    overwrite: bool = False,
+    progress: Callable[[int, int], None] | None = None,
+) -> NtupleInfo:
+    """Find the jets in event files and write them to the ntuple `out`, in bounded memory.
+
+    Event numbers continue from file to file, in the order given. Files whose cross-sections agree are parts
+    of one run and keep their weights. If they disagree, as those of p̂T slices do, the runs are added: each
+    weight is multiplied by its run's cross-section over its run's sum of weights, and a note says so.
+
+    Args:
+        paths: The event files, of any formats that `read_events` knows.
+        process: The selection.
+        out: The ROOT file to write. It appears only when it is complete.
+        settings: Jet finding and cuts.
+        weight: The name or position of the event weight to use; by default, the nominal one.
+        skip_bad: Leave out whole files that cannot be read, and list them in the result's `skipped`.
+        workers: How many files to read at once; by default, one per core. The result does not depend on it.
+        overwrite: Replace `out` even if it was made from other files or with other settings.
+        progress: Called with the number of files done and their total.
+
+    Returns:
+        The ntuple's record, whose `notes` say how the files were understood.
+
+    Raises:
+        ValueError: A file is refused, or no jet is selected.
+        OSError: A file cannot be opened, or `out` holds something else.
+    """
+    files = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
+    out = Path(out)
+    _check_arguments(files, out, workers, skip_bad)
+    identity = {
+        "inputs": tuple(str(path.resolve()) for path in files),
+        "source": {} if weight is None else {"weight": weight},
+    }
+    if not overwrite:
+        refuse_other_ntuple(out, NtupleInfo(process=process, settings=settings).model_copy(update=identity))
+
+    out.parent.mkdir(parents=True, exist_ok=True)
+    # Beside the output, since the system's temporary folder may live in memory.
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as folder:
+        job = _Job(process, settings, weight, Path(folder))
+        parts, skipped = _reconstruct_all(job, files, workers, skip_bad, progress or (lambda done, of: None))
+        info, scales = combine_files(parts)
+        info = info.model_copy(update={**identity, "skipped": skipped})
+        if not info.jets:
+            others = f" and {len(files) - 1} more" if len(files) > 1 else ""
+            doubts = [note for note in info.notes if "contradicts" in note]
+            raise ValueError(". ".join([f"{files[0]}{others}: {info.why_empty()}", *doubts]))
+        with ntuple_writer(out) as writer:
+            first_event = 0
+            for part in parts:
+                for jets in part.jets():
+                    jets["event"] = jets["event"] + first_event
+                    jets["weight"] = jets["weight"] * scales[part.path]
+                    writer.extend(jets)
+                first_event += part.info.events
+            writer.finish(info)
+    return info
+
+
+def _check_arguments(files: Sequence[Path], out: Path, workers: int | None, skip_bad: bool) -> None:
+    if not files:
+        raise ValueError("no event file is given")
+    if workers is not None and workers < 1:
+        raise ValueError(f"workers must be at least 1, not {workers}")
+    seen = set()
+    for path in files:
+        if not skip_bad:
+            path.open("rb").close()
+        if path.resolve() in seen:
+            raise ValueError(f"{path}: the file is given twice, so its jets would count twice")
+        seen.add(path.resolve())
+    if out.resolve() in seen:
+        raise ValueError(f"{out}: the output is one of the event files; choose another name")
+
+
+@dataclass(frozen=True)
+class _Part(FileRecord):
+    """What one file gave. Its jets wait in `spill` until every file's weight and first event are known."""
+
+    spill: Path
+
+    def jets(self) -> Iterator[ak.Array]:
+        with self.spill.open("rb") as spill:
+            while spill.peek(1):
+                yield pickle.load(spill)
+        self.spill.unlink()
+
+
+@dataclass(frozen=True)
+class _Job:
+    """What is the same for every file."""
+
+    process: Process
+    settings: JetSettings
+    weight: str | None
+    folder: Path
+
+    @property
+    def stop_sign(self) -> Path:
+        """A file whose existence tells the workers that their results are no longer wanted."""
+        return self.folder / "stop"
+
+    def run(self, number: int, path: Path) -> _Part | ValueError | OSError:
+        """The file's jets, or what is wrong with it. Failures that are not the file's are raised."""
+        faults: list[ValueError | OSError] = []
+        squares = 0.0
+
+        def batches() -> Iterator[EventBatch]:
+            nonlocal squares
+            try:
+                for batch in read_events(path, weight=self.weight):
+                    if self.stop_sign.exists():
+                        return
+                    squares += float((batch.weight**2).sum())
+                    yield batch
+            except (ValueError, OSError) as fault:
+                faults.append(fault)
+
+        spill_path = self.folder / str(number)
+        with spill_path.open("wb") as spill:
+            info = stream_jets(batches(), self.process, self.settings, partial(pickle.dump, file=spill))
+        return faults[0] if faults else _Part(path, info, squares, spill_path)
+
+
+def _reconstruct_all(
+    job: _Job,
+    files: Sequence[Path],
+    workers: int | None,
+    skip_bad: bool,
+    progress: Callable[[int, int], None],
+) -> tuple[list[_Part], dict[str, str]]:
+    parts, skipped = [], {}
+    progress(0, len(files))
+    with closing(_outcomes(job, files, workers)) as outcomes:
+        for done, (path, outcome) in enumerate(zip(files, outcomes, strict=True), start=1):
+            if isinstance(outcome, _Part):
+                parts.append(outcome)
+            elif skip_bad:
+                skipped[str(path)] = getattr(outcome, "strerror", str(outcome).removeprefix(f"{path}: "))
+            else:
+                raise outcome
+            progress(done, len(files))
+    if not parts:
+        raise ValueError(f"none of the files can be read; the first is {files[0]}: {skipped[str(files[0])]}")
+    return parts, skipped
+
+
+def _outcomes(
+    job: _Job, files: Sequence[Path], workers: int | None
+) -> Generator[_Part | ValueError | OSError, None, None]:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    workers = min(workers or cores, len(files))
+    if workers == 1:
+        yield from map(job.run, range(len(files)), files)
+        return
+    pool = ProcessPoolExecutor(workers)
+    try:
+        yield from pool.map(job.run, range(len(files)), files)
+    finally:
+        job.stop_sign.touch()
+        pool.shutdown(cancel_futures=True)

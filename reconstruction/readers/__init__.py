@@ -1,0 +1,60 @@
+"""Readers of other programs' event files.
+
+A format is a module with `recognises(head)` and `read(path, weight)`, listed in `_FORMATS`.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..events import EventBatch
+from . import hepmc, jetscape, pu14, root
+from .chunks import Chunk, gather_batches
+from .compression import open_decompressed
+
+__all__ = ["read_events"]
+
+_FORMATS = (root, hepmc, jetscape, pu14)
+_HEAD_BYTES = 1 << 16
+
+
+def read_events(path: str | os.PathLike[str], *, weight: str | None = None) -> Iterator[EventBatch]:
+    """Stream the events of a file, in GeV and in bounded memory.
+
+    The format (HepMC2, HepMC3, JETSCAPE hadron text, pu14, Delphes, PFNano) and the compression (gzip, bzip2,
+    xz, Zstandard) are recognised by content. The batches' `notes` say how the file was understood.
+
+    Args:
+        path: The event file.
+        weight: The name of the event weight to use, or its 0-based position. By default, the nominal one.
+
+    Raises:
+        ValueError: The file is cut, damaged or without a hadron-level final state, or has no such weight.
+            Damage is found when the reading gets there, so batches may have been yielded before.
+        OSError: The file cannot be opened.
+    """
+    try:
+        yield from gather_batches(_read_chunks(Path(path), weight))
+    except ValueError as error:
+        raise ValueError(f"{os.fspath(path)}: {error}") from error
+
+
+def _read_chunks(path: Path, weight: str | None) -> Iterator[Chunk]:
+    with open_decompressed(path) as stream:
+        head = stream.read(_HEAD_BYTES)
+    for event_format in _FORMATS:
+        if event_format.recognises(head):
+            return event_format.read(path, weight)
+    if b"<LesHouchesEvents" in head:
+        raise ValueError(
+            "a Les Houches file holds the partons of the hard process, not hadrons. "
+            "Shower and hadronise its events first, and give the HepMC output"
+        )
+    if not head.strip():
+        raise ValueError("the file is empty")
+    raise ValueError(
+        "not an event file of a known format (HepMC2 or HepMC3 text, JETSCAPE final-state hadron text, "
+        f"pu14, Delphes or PFNano): it starts with {head.lstrip()[:40]!r}"
+    )

@@ -1,0 +1,149 @@
+"""What a format's reader yields, and how that becomes event batches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+import awkward as ak
+import numpy as np
+
+from ..events import EventBatch, Role, particle_lists
+
+# Enough to make the fixed cost of a batch negligible.
+BATCH_PARTICLES = 200_000
+
+
+@dataclass(frozen=True)
+class Particles:
+    """Particles in the order of their events, which are numbered from 0 in each chunk.
+
+    `momentum` has the rows px, py, pz and E, in GeV.
+    """
+
+    event: np.ndarray
+    pid: np.ndarray
+    momentum: np.ndarray
+
+    def __getitem__(self, selection: np.ndarray) -> Particles:
+        rows = np.flatnonzero(selection) if selection.dtype == bool else selection
+        return Particles(self.event[rows], self.pid[rows], self.momentum.take(rows, axis=1))
+
+    @property
+    def is_parton(self) -> np.ndarray:
+        """Which are gluons, or quarks that form jets (all but the top)."""
+        return (self.pid == 21) | ((np.abs(self.pid) <= 5) & (self.pid != 0))
+
+    @property
+    def is_dummy(self) -> np.ndarray:
+        """Which are JEWEL's markers of its scattering centres: neutral pions far below the pion's mass."""
+        return (self.pid == 111) & (self.momentum[3] < 0.01)
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """A few consecutive events, in flat arrays.
+
+    Attributes:
+        particles: The final state, with any holes.
+        is_hole: Which of them are holes.
+        weight: One weight per event.
+        partons: The outgoing hard quarks and gluons.
+        why_unlabelled: What to tell the user if the file has none.
+        cross_section: The file's latest estimate, in pb.
+        notes: What else the user should know.
+    """
+
+    particles: Particles
+    is_hole: np.ndarray
+    weight: np.ndarray
+    partons: Particles
+    why_unlabelled: str
+    cross_section: float | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def gather_batches(chunks: Iterable[Chunk]) -> Iterator[EventBatch]:
+    """Number the events of a file, keep the hadron level of each and join the chunks into batches."""
+    first_event = particles = 0
+    labelled, cross_section = False, None
+    for group in _groups(chunks):
+        group = _hadron_level(group, first_event)
+        weight = np.concatenate([chunk.weight for chunk in group])
+        notes = [note for chunk in group for note in chunk.notes]
+        labelled |= any(len(chunk.partons.pid) for chunk in group)
+        if not labelled:
+            notes.append(f"The jets are unlabelled: {group[0].why_unlabelled}.")
+        for chunk in group:
+            cross_section = chunk.cross_section or cross_section
+            particles += len(chunk.is_hole)
+        sizes = [len(chunk.weight) for chunk in group]
+        role = np.where(np.concatenate([chunk.is_hole for chunk in group]), Role.HOLE, Role.SIGNAL)
+        yield EventBatch(
+            particles=_lists([chunk.particles for chunk in group], sizes, role),
+            partons=_lists([chunk.partons for chunk in group], sizes, Role.SIGNAL),
+            weight=weight,
+            event=first_event + np.arange(len(weight)),
+            source_events=len(weight),
+            source_weight=float(weight.sum()),
+            cross_section=cross_section,
+            notes=tuple(dict.fromkeys(notes)),
+        )
+        first_event += len(weight)
+    if not first_event:
+        raise ValueError("the file holds no events")
+    if not particles:
+        raise ValueError(
+            f"none of its {first_event} events has final-state particles. Was hadronisation off?"
+        )
+
+
+def _groups(chunks: Iterable[Chunk]) -> Iterator[list[Chunk]]:
+    group: list[Chunk] = []
+    size = 0
+    for chunk in chunks:
+        # A chunk without events, such as a footer, joins the group before it.
+        if size >= BATCH_PARTICLES and len(chunk.weight):
+            yield group
+            group, size = [], 0
+        group.append(chunk)
+        size += len(chunk.is_hole) + len(chunk.weight)
+    if size:
+        yield group
+
+
+def _hadron_level(group: list[Chunk], first_event: int) -> list[Chunk]:
+    """Drop dummies, and the partons that JETSCAPE lists beside their hadrons; refuse partons on their own."""
+    cleaned = []
+    parton_pt = total_pt = 0.0
+    for chunk in group:
+        particles, notes = chunk.particles, list(chunk.notes)
+        is_parton, is_dummy = particles.is_parton, particles.is_dummy
+        # JEWEL's scattering centres are quarks and gluons.
+        stray = is_parton & ~chunk.is_hole
+        pt = np.sqrt(particles.momentum[0] ** 2 + particles.momentum[1] ** 2)
+        parton_pt += pt[stray].sum()
+        total_pt += pt[~chunk.is_hole & ((np.abs(particles.pid) > 100) | stray)].sum()
+        if is_dummy.any():
+            notes.append("JEWEL's dummy particles are left out.")
+        if stray.any():
+            notes.append("Quarks and gluons that are listed as final beside the hadrons are left out.")
+        if chunk.is_hole.any():
+            notes.append("The events have medium holes or scattering centres, which are never constituents.")
+        keep = ~(stray | is_dummy)
+        if not keep.all():
+            chunk = replace(chunk, particles=particles[keep], is_hole=chunk.is_hole[keep])
+        cleaned.append(replace(chunk, notes=notes))
+    if parton_pt > total_pt / 2:
+        raise ValueError(
+            f"from event {first_event} on, the final state is made of quarks and gluons. "
+            "Jets need hadrons: generate the events with hadronisation on"
+        )
+    return cleaned
+
+
+def _lists(parts: list[Particles], sizes: list[int], role: np.ndarray | Role) -> ak.Array:
+    counts = [np.bincount(part.event, minlength=size) for part, size in zip(parts, sizes, strict=True)]
+    px, py, pz, e = np.concatenate([part.momentum for part in parts], axis=1)
+    pid = np.concatenate([part.pid for part in parts])
+    return particle_lists(np.concatenate(counts), px=px, py=py, pz=pz, e=e, pid=pid, role=role)

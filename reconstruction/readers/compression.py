@@ -1,0 +1,38 @@
+"""Files that may be compressed, whatever their names say."""
+
+from __future__ import annotations
+
+import bz2
+import lzma
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from backports import zstd
+from isal import igzip
+from isal.igzip_lib import IsalError
+
+_OPENERS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": igzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ\x00": lzma.open,
+    b"\x28\xb5\x2f\xfd": zstd.open,
+}
+
+
+@contextmanager
+def open_decompressed(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file's content for reading; damaged compression raises ValueError."""
+    with path.open("rb") as raw:
+        opener = next((opener for magic, opener in _OPENERS.items() if raw.peek().startswith(magic)), None)
+        if opener is None:
+            yield raw
+            return
+        try:
+            with opener(raw) as stream:
+                yield stream
+        except (EOFError, OSError, IsalError, lzma.LZMAError, zstd.ZstdError) as error:
+            raise ValueError(
+                f"the compressed file is cut or damaged at or before byte {raw.tell()} ({error})"
+            ) from error

@@ -1,0 +1,74 @@
+"""How the weights and cross-sections of several event files combine."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .info import NtupleInfo, pool_infos
+from .selection import Cut
+
+
+@dataclass(frozen=True)
+class FileRecord:
+    """The bookkeeping of one event file."""
+
+    path: Path
+    info: NtupleInfo
+    sum_of_squared_weights: float
+
+
+def combine_files(parts: Sequence[FileRecord]) -> tuple[NtupleInfo, dict[Path, float]]:
+    """The record of all the files, and the factor for the weights of each.
+
+    Files whose cross-sections agree are one run and are pooled. Runs are added, each with its weights scaled
+    by σ/Σw.
+    """
+    pooled = pool_infos([part.info for part in parts])
+    unscaled = {part.path: 1.0 for part in parts}
+    known = [part for part in parts if part.info.cross_section and part.info.sum_of_weights > 0]
+    runs: list[list[FileRecord]] = []
+    # Each run is founded by its best estimate, so that a small file cannot bridge two runs.
+    for part in sorted(known, key=_relative_variance):
+        nearest = min(runs, key=lambda run: _disagreement(run[0], part), default=None)
+        if nearest and _disagreement(nearest[0], part) < 1:
+            nearest.append(part)
+        else:
+            runs.append([part])
+    if len(runs) < 2:
+        return pooled, unscaled
+    if len(known) < len(parts):
+        note = (
+            "The files' cross-sections disagree, and not all have one: their weights are mixed as they are."
+        )
+        return pooled.model_copy(update={"cross_section": None, "notes": (*pooled.notes, note)}), unscaled
+
+    scales: dict[Path, float] = {}
+    scaled, listed = [], []
+    for run in runs:
+        info = pool_infos([part.info for part in run])
+        scale = (info.cross_section or 0) / info.sum_of_weights
+        scales |= {part.path: scale for part in run}
+        flow = [Cut(name=cut.name, count=cut.count, weight=scale * cut.weight) for cut in info.cut_flow]
+        scaled.append(info.model_copy(update={"cut_flow": flow, "sum_of_weights": info.cross_section}))
+        listed.append(f"{info.cross_section:.4g} pb in {run[0].path.name}")
+    note = (
+        f"The files are from runs with different cross-sections ({', '.join(listed)}). They are added, with "
+        "weights in pb, which is right only if the runs do not overlap, as with slices of p̂T."
+    )
+    total = pool_infos(scaled)
+    update = {"cross_section": total.sum_of_weights, "notes": (*pooled.notes, note)}
+    return total.model_copy(update=update), scales
+
+
+def _relative_variance(part: FileRecord) -> float:
+    """About that of a file's cross-section: one over its effective number of events."""
+    return part.sum_of_squared_weights / part.info.sum_of_weights**2
+
+
+def _disagreement(first: FileRecord, second: FileRecord) -> float:
+    """|ln σ₁/σ₂| in units of what two files of one run can differ by: 5% and five standard deviations."""
+    allowed = 0.05 + 5 * math.sqrt(_relative_variance(first) + _relative_variance(second))
+    return abs(math.log((first.info.cross_section or 1) / (second.info.cross_section or 1))) / allowed

@@ -1,0 +1,98 @@
+import awkward as ak
+import pytest
+
+from jettopics.reconstruction import JetSettings, read_ntuple
+from jettopics.reconstruction.files import reconstruct_files
+
+
+@pytest.fixture
+def events(tmp_path):
+    """Write a JETSCAPE file in which each event is one jet of the given pT."""
+
+    def write(name, pts, cross_section_mb=1e-9, weight=1.0):
+        lines = ["# JETSCAPE_FINAL_STATE v2 | N pid status E Px Py Pz"]
+        for number, pt in enumerate(pts):
+            lines += [f"# Event {number} weight {weight} EPangle 0 N_hadrons 1", f"0 211 0 {pt} {pt} 0 0"]
+        (tmp_path / name).write_text("\n".join([*lines, f"# sigmaGen {cross_section_mb} sigmaErr 0\n"]))
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out" / "jets.root"
+
+
+def test_files_of_one_run_are_pooled_whatever_the_number_of_workers(events, out):
+    paths = [events("a", [90, 10, 91], 1.0e-9), events("b", [10]), events("c", [92, 93], 1.3e-9, weight=2)]
+    results, calls = [], []
+    for workers in (1, 3):
+        info = reconstruct_files(
+            paths, "dijet", out, workers=workers, progress=lambda *done: calls.append(done)
+        )
+        results.append(read_ntuple(out))
+        assert results[-1].info == info == results[0].info
+    assert ak.array_equal(results[0].jets, results[1].jets, equal_nan=True)
+    assert results[0].jets.event.to_list() == [0, 2, 4, 5]
+    assert results[0].jets.weight.to_list() == [1, 1, 2, 2]
+    assert (info.events, info.sum_of_weights, info.cross_section) == (6, 8, pytest.approx(1.1))
+    assert calls == [(0, 3), (1, 3), (2, 3), (3, 3)] * 2
+    assert list(out.parent.iterdir()) == [out]
+
+
+def test_slices_are_added_by_their_cross_sections(events, out):
+    paths = [
+        events("low", [85] * 100, 50e-9),
+        events("high", [95] * 400, 2e-9),
+        events("low2", [85] * 300, 50e-9),
+    ]
+    info = reconstruct_files(paths, "dijet", out, workers=1)
+    jets = read_ntuple(out).jets
+    picobarns = jets.weight * info.cross_section / info.sum_of_weights
+    assert [ak.sum(picobarns[jets.pt == pt]) for pt in (85, 95)] == pytest.approx([50, 2])
+    assert info.cut_flow[-1].weight == pytest.approx(ak.sum(jets.weight))
+    assert any("different cross-sections" in note for note in info.notes)
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_bad_file_stops_the_run_or_is_skipped_whole(events, out, tmp_path, workers):
+    cut = events("cut", [81, 82, 83])
+    cut.write_text(cut.read_text()[:-30])
+    paths = [events("a", [90]), cut, events("b", [91])]
+    with pytest.raises(ValueError, match=r"cut: .*cut"):
+        reconstruct_files(paths, "dijet", out, workers=workers)
+    assert not list(out.parent.iterdir())
+
+    info = reconstruct_files([*paths, tmp_path / "absent"], "dijet", out, skip_bad=True, workers=workers)
+    assert list(info.skipped) == [str(cut), str(tmp_path / "absent")]
+    assert read_ntuple(out).jets[["event", "pt"]].to_list() == [
+        {"event": 0, "pt": 90},
+        {"event": 1, "pt": 91},
+    ]
+    with pytest.raises(ValueError, match="none of the files"):
+        reconstruct_files([cut], "dijet", tmp_path / "other.root", skip_bad=True)
+
+
+def test_an_empty_selection_names_the_cut(events, out):
+    with pytest.raises(ValueError, match=r"hard: no jet is selected.*no jets with 80 < pT < 100"):
+        reconstruct_files(events("hard", [200]), "dijet", out)
+    assert not out.exists()
+
+
+def test_other_results_and_inputs_are_not_overwritten(events, out):
+    first, second = events("a", [90]), events("b", [91])
+    reconstruct_files([first], "dijet", out)
+    for paths, options in [
+        ([second], {}),
+        ([first], {"settings": JetSettings(radius=0.3)}),
+        ([first], {"weight": "weight"}),
+    ]:
+        with pytest.raises(FileExistsError):
+            reconstruct_files(paths, "dijet", out, **options)
+    reconstruct_files([second], "dijet", out, overwrite=True)
+    assert read_ntuple(out).jets.pt.to_list() == [91]
+    with pytest.raises(ValueError, match="one of the event files"):
+        reconstruct_files([first], "dijet", first, overwrite=True)
+    with pytest.raises(ValueError, match="given twice"):
+        reconstruct_files([first, first], "dijet", out, overwrite=True)
