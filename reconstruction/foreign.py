@@ -282,7 +282,8 @@ def _labels_are_signed(labels: np.ndarray, branches: BranchMap) -> bool:
             f"branch {branches.label!r} holds flags, not PDG ids (1 to 6 for quarks, 21 for gluons); "
             "map label to the parton's id, or leave it out"
         )
-    return np.isin(labels, (2, 3, 4, 5)).sum() < _LABELS_TO_JUDGE or np.isin(labels, (-2, -3, -4, -5)).any()
+    quarks, antiquarks = (int(np.isin(sign * labels.astype(int), (2, 3, 4, 5)).sum()) for sign in (1, -1))
+    return quarks < _LABELS_TO_JUDGE or antiquarks > 0
 
 
 def _in_our_conventions(columns: dict[str, Any], unit: str, signed_labels: bool) -> ak.Array:

@@ -145,11 +145,15 @@ def _column_table(sheet: Sheet, rows: list[Row], columns: dict[str, int], in_per
     return Table(low, high, values, errors, _MEANINGS[role], published=True)
 
 
+def _numbers_bins(sheet: Sheet, row: Row) -> bool:
+    """Whether the cells after the first rise, as those of a heading of bins do."""
+    return bool((np.diff(sheet.numbers_after(row, 1, "each cell")) > 0).all())
+
+
 def _row_tables(sheet: Sheet, rows: list[Row]) -> dict[str, Callable[[], Table]]:
     """One histogram a row, for n = 0, 1, 2, … unless the first row numbers the bins."""
     bins = None
-    headed = len(rows) > 1 and rows[0][0].casefold() in _BIN_ROW_NAMES
-    if headed and (np.diff(sheet.numbers_after(rows[0], 1, "a bin")) > 0).all():
+    if len(rows) > 1 and rows[0][0].casefold() in _BIN_ROW_NAMES and _numbers_bins(sheet, rows[0]):
         bins, *rows = rows
     by_name: dict[str, Row] = {}
     for row in rows:
@@ -183,9 +187,7 @@ def _matrix(sheet: Sheet) -> np.ndarray:
     if not rows:
         raise ValueError("it holds no numbers")
     width = max(len(row.cells) for row in rows)
-    corner, *top = rows[0].cells
-    repeats_labels = not is_number(corner) and top == list(dict.fromkeys(row[0] for row in rows[1:]))
-    has_header = repeats_labels or len(rows) == width + 1
+    has_header = (len(rows) == width + 1 or not is_number(rows[0][0])) and _numbers_bins(sheet, rows[0])
     rows = rows[has_header:]
     labels = int(width == len(rows) + 1)
     if width - labels != len(rows):

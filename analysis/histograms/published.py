@@ -26,5 +26,5 @@ def meaning_of(header: str) -> Meaning:
 
 def source_size(up: ArrayLike, down: ArrayLike) -> np.ndarray:
     """The mean size of an error's two signed shifts, or the larger if they do not point opposite ways."""
-    sizes = np.abs([up, down])
+    sizes = np.abs(np.array([up, down]))
     return np.where(np.multiply(up, down) < 0, sizes.mean(axis=0), sizes.max(axis=0))

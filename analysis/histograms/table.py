@@ -16,6 +16,9 @@ SPARSE_ENTRIES = 10
 UNIT_TOLERANCE = 0.03
 """Published distributions miss unit area by rounding and by the jets outside their range."""
 
+_HUGE = 1e100
+"""As good as infinite, since values and errors get squared."""
+
 
 class Meaning(Enum):
     """What a file says of its numbers."""
@@ -116,8 +119,8 @@ def _checked_bins(table: Table, keep_flow: bool) -> tuple[np.ndarray, np.ndarray
     bins = np.array([table.low, table.high, table.values, errors], dtype=np.float64)
     for wrong, cause in (
         (~(bins[0] < np.inf) | ~(bins[1] > -np.inf), "has impossible edges"),
-        (~np.isfinite(bins[2]), "has a value that is not finite"),
-        (~np.isfinite(bins[3]) | (bins[3] < 0), "has an error that is negative or not finite"),
+        (~(np.abs(bins[2]) < _HUGE), "has a value that is not finite"),
+        (~(bins[3] < _HUGE) | (bins[3] < 0), "has an error that is negative or not finite"),
     ):
         if wrong.any():
             raise ValueError(f"the bin from {bins[0, wrong][0]:g} to {bins[1, wrong][0]:g} {cause}")
