@@ -19,6 +19,7 @@ from jettopics.reconstruction.events import EventBatch
 _HEADER = b"HepMC::Version 3.02.05\nHepMC::Asciiv3-START_EVENT_LISTING\nW Weight\n"
 _FOOTER = b"HepMC::Asciiv3-END_EVENT_LISTING\n"
 _CROSS_SECTION = re.compile(rb"\nA 0 GenCrossSection (\S+) \S+ (\d+) (\d+)")
+_EVENT = re.compile(rb"\nE (\d+)")
 _CHUNK_BYTES = 1 << 22
 _PROTON, _PROTON_MASS = 2212, 0.93827
 _FINAL, _BEAM = 1, 4
@@ -49,13 +50,17 @@ def write_hepmc(
     _write_listing(texts(), Path(path))
 
 
-def join_hepmc(parts: Iterable[str | PathLike[str]], path: str | PathLike[str]) -> None:
+def join_hepmc(
+    parts: Iterable[str | PathLike[str]], path: str | PathLike[str], *, events: int | None = None
+) -> None:
     """Join files that `write_hepmc` made from runs with the same settings, in the order given.
 
     Each event gets the cross-section of all runs so far, weighted by their numbers of events, so the last
-    event holds that of the whole file.
+    event holds that of the whole file. Given `events`, the file ends before the first event whose number
+    is that or higher.
     """
-    _write_listing(_joined_events(map(Path, parts)), Path(path))
+    texts = _joined_events(map(Path, parts))
+    _write_listing(texts if events is None else _before_event(texts, events), Path(path))
 
 
 def _write_listing(texts: Iterable[bytes], path: Path) -> None:
@@ -74,7 +79,13 @@ def _format_events(batch: EventBatch, first_event: int, sqrt_s: float, written: 
     import pyhepmc
 
     beam_pz = np.sqrt(sqrt_s**2 / 4 - _PROTON_MASS**2)
-    beams = {"px": 0.0, "py": 0.0, "pz": [beam_pz, -beam_pz], "e": sqrt_s / 2, "pid": _PROTON}
+    beams: dict[str, list[float]] = {
+        "px": [0],
+        "py": [0],
+        "pz": [beam_pz, -beam_pz],
+        "e": [sqrt_s / 2],
+        "pid": [_PROTON],
+    }
     counts = [np.full(len(batch), 2), *(ak.to_numpy(ak.num(x)) for x in (batch.partons, batch.particles))]
     order = np.argsort(np.concatenate([np.repeat(np.arange(len(batch)), n) for n in counts]), kind="stable")
     px, py, pz, e, pid = (
@@ -124,6 +135,15 @@ def _joined_events(parts: Iterable[Path]) -> Iterator[bytes]:
             yield _CROSS_SECTION.sub(combine, b"\n" + chunk)[1:]
         earlier += current
         current[:] = 0
+
+
+def _before_event(texts: Iterable[bytes], number: int) -> Iterator[bytes]:
+    for text in texts:
+        for line in _EVENT.finditer(b"\n" + text):
+            if int(line[1]) >= number:
+                yield text[: line.start()]
+                return
+        yield text
 
 
 def _event_chunks(path: Path) -> Iterator[bytes]:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 import re
+from functools import cache
 from typing import Any, get_args
 
 from jettopics.generation.settings import GeneratorSettings, Process
 
 MAX_SEED = 899_999_999
 
+_HIGGS = 25
 _PROCESSES = {
     "dijet": ["HardQCD:all = on"],
     "gamma-jet": ["PromptPhoton:qg2qgamma = on", "PromptPhoton:qqbar2ggamma = on"],
@@ -25,6 +27,7 @@ _RESERVED = {
     ("softqcd:", "lowenergyqcd:", "secondhard:", "merging:", "jetmatching:"): (
         "each event must come from one hard scattering"
     ),
+    ("higgssm:", "higgsbsm:"): "Higgs bosons are not set up",
     ("check:event", "check:abortifveto"): "the medium and the shortcuts depend on it",
     ("phasespace:bias2selection",): "pthat_bias sets it",
     ("init:plugins", "include", "main:"): "only settings of the physics can be given here",
@@ -38,7 +41,10 @@ def start_pythia(process: Process, generator: GeneratorSettings, seed: int, hook
 
     if process not in get_args(Process):
         raise ValueError(f"cannot generate the process {process!r}: choose dijet or gamma-jet")
-    pythia = pythia8mc.Pythia("", False)
+    defaults = _default_pythia()
+    pythia = pythia8mc.Pythia(defaults.settings, defaults.particleData, False)
+    # Two thirds of Pythia's start would go into tables of Higgs widths. A plain resonance needs none.
+    pythia.setResonancePtr(pythia8mc.ResonanceGeneric(_HIGGS))
     for line in _own_settings(process, generator, seed):
         pythia.readString(line)
     for line in generator.pythia:
@@ -72,6 +78,14 @@ def cross_section(pythia: Any) -> float | None:
 def check_generator(generator: GeneratorSettings, process: Process) -> None:
     """Raise ValueError if Pythia cannot run with these settings. Makes no event."""
     start_pythia(process, generator, seed=0)
+
+
+@cache
+def _default_pythia() -> Any:
+    """An instance that is never changed, to copy from: that is forty times faster than parsing the XML."""
+    import pythia8mc
+
+    return pythia8mc.Pythia("", False)
 
 
 def _own_settings(process: Process, generator: GeneratorSettings, seed: int) -> list[str]:
