@@ -24,6 +24,10 @@ SCALARS = {
 }
 CONSTITUENTS = {**dict.fromkeys(("pt", "eta", "phi", "mass"), np.float32), "pid": np.int32}
 COLUMNS = (*SCALARS, *(f"constituent_{name}" for name in CONSTITUENTS))
+SUBTRACTED_CHARGED = "subtracted_charged"
+"""The charged multiplicity above the subtraction's threshold, less the background's; else 0."""
+_ALL_SCALARS = {**SCALARS, SUBTRACTED_CHARGED: np.float64}
+ALL_COLUMNS = (*_ALL_SCALARS, *COLUMNS[len(SCALARS) :])
 
 JETS_PER_CHUNK = 20_000
 
@@ -53,11 +57,14 @@ class Ntuple:
 def jet_table(scalars: dict[str, Any], constituents: dict[str, Any], counts: np.ndarray) -> ak.Array:
     """The ntuple's columns in their types, from flat arrays; jet i has counts[i] constituents."""
     offsets = ak.index.Index64(np.concatenate([[0], np.cumsum(counts)]))
-    contents = [ak.contents.NumpyArray(np.asarray(scalars[name], kind)) for name, kind in SCALARS.items()] + [
+    scalars = {SUBTRACTED_CHARGED: np.zeros(len(counts)), **scalars}
+    contents = [
+        ak.contents.NumpyArray(np.asarray(scalars[name], kind)) for name, kind in _ALL_SCALARS.items()
+    ] + [
         ak.contents.ListOffsetArray(offsets, ak.contents.NumpyArray(np.asarray(constituents[name], kind)))
         for name, kind in CONSTITUENTS.items()
     ]
-    return ak.Array(ak.contents.RecordArray(contents, list(COLUMNS)))
+    return ak.Array(ak.contents.RecordArray(contents, list(ALL_COLUMNS)))
 
 
 def concatenate_jets(tables: Iterable[ak.Array]) -> ak.Array:
@@ -80,7 +87,7 @@ class NtupleWriter:
     def _branches(jets: ak.Array) -> dict[str, ak.Array]:
         # Zipped lists share one counter branch.
         constituents = ak.zip({name: jets[f"constituent_{name}"] for name in CONSTITUENTS})
-        return {**{name: jets[name] for name in SCALARS}, "constituent": constituents}
+        return {**{name: jets[name] for name in _ALL_SCALARS}, "constituent": constituents}
 
     def _flush(self) -> None:
         jets = concatenate_jets(self._pending)
@@ -145,7 +152,7 @@ def read_info(path: str | Path) -> NtupleInfo:
     return NtupleInfo.model_validate(record)
 
 
-def iterate_jets(path: str | Path, columns: Sequence[str] = COLUMNS) -> Iterator[ak.Array]:
+def iterate_jets(path: str | Path, columns: Sequence[str] = ALL_COLUMNS) -> Iterator[ak.Array]:
     """The jets of an ntuple file, in chunks of bounded size."""
     with open_root(Path(path)) as file:
         yield from file["jets"].iterate(filter_name=list(columns), step_size=JETS_PER_CHUNK)

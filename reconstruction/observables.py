@@ -13,6 +13,7 @@ import numpy as np
 from . import kinematics
 from .declustering import groomed, primary_splittings, soft_drop
 from .flat import Lists
+from .ntuple import SUBTRACTED_CHARGED
 from .settings import JetSettings
 
 SHAPE_EDGES = np.linspace(0, 0.3, 7)
@@ -66,9 +67,13 @@ def is_charged(jets: ak.Array) -> np.ndarray:
     """For the constituents of all jets in a row, whether each is charged."""
     if "constituent_charge" in jets.fields:
         return _flat(jets, "charge") != 0
+    return has_charge(_flat(jets, "pid"))
+
+
+def has_charge(pids: np.ndarray) -> np.ndarray:
+    """Whether each PDG id is that of a charged particle."""
     from particle.pdgid import three_charge
 
-    pids = _flat(jets, "pid")
     kinds = np.unique(pids)
     return np.array([bool(three_charge(int(pid))) for pid in kinds], bool)[np.searchsorted(kinds, pids)]
 
@@ -96,6 +101,16 @@ def fragmentation(jets: ak.Array, edges: np.ndarray = XI_EDGES) -> np.ndarray:
 def charged_multiplicity(jets: ak.Array, pt_min: float) -> np.ndarray:
     """The number of charged constituents above `pt_min`."""
     return _constituents(jets).sum(is_charged(jets) & (_flat(jets, "pt") > pt_min))
+
+
+def _subtracted_charged(stored_pt_min: float, pt_min: float, jets: ak.Array) -> np.ndarray:
+    """Constituent subtraction conserves pT but not the number of particles, so the count is a column."""
+    if pt_min != stored_pt_min:
+        raise ValueError(
+            f"the charged multiplicity above {pt_min:g} GeV is asked for, but the background was subtracted "
+            f"from that above {stored_pt_min:g} GeV; set subtraction.charged_pt_min = {pt_min:g}"
+        )
+    return _column(SUBTRACTED_CHARGED, jets)
 
 
 def angularity(jets: ak.Array, kappa: float, beta: float, radius: float) -> np.ndarray:
@@ -185,12 +200,14 @@ def standard_observables(
         ),
         Observable(
             "charged_multiplicity",
-            partial(charged_multiplicity, pt_min=charged_pt_min),
+            partial(charged_multiplicity, pt_min=charged_pt_min)
+            if settings.subtraction is None
+            else partial(_subtracted_charged, settings.subtraction.charged_pt_min, charged_pt_min),
             f"Charged multiplicity above {charged_pt_min:g} GeV",
             np.arange(0, 41, 2) - 0.5,
             counting=True,
             quark_side="low",
-            needs=with_charge,
+            needs=with_charge if settings.subtraction is None else (SUBTRACTED_CHARGED,),
         ),
         Observable(
             "soft_drop_multiplicity",

@@ -15,12 +15,15 @@ from .flat import Lists
 from .holes import subtract_holes
 from .info import NtupleInfo, pool_infos
 from .labels import label_jets
-from .ntuple import Ntuple, concatenate_jets, jet_table
+from .ntuple import SUBTRACTED_CHARGED, Ntuple, concatenate_jets, jet_table
 from .photons import hardest_photon, isolation
 from .selection import Cut, apply_cuts, balance_cuts, candidates, photon_cuts, window_cuts
 from .settings import JetSettings, Process
+from .subtraction import find_jets, least_own_pt, reject_fakes, subtract_constituents
 
 NEUTRINOS = (12, 14, 16)
+CROWDED = 600
+"""More particles at |η| < 1 than a single pp collision gives."""
 
 
 def reconstruct(
@@ -47,7 +50,8 @@ def stream_jets(
     cross_section = None
     for batch in batches:
         flow = [Cut(name="events", count=batch.source_events, weight=batch.source_weight)]
-        take(_select_jets(batch, process, settings, flow))
+        particles = Lists.from_awkward(batch.particles)
+        take(_select_jets(batch, particles, process, settings, flow))
         part = NtupleInfo(
             process=process,
             settings=settings,
@@ -55,7 +59,7 @@ def stream_jets(
             failed_events=batch.failed_events,
             sum_of_weights=batch.source_weight,
             cut_flow=tuple(flow),
-            notes=(*batch.notes, *_hole_notes(batch, settings)),
+            notes=(*batch.notes, *_hole_notes(particles, settings), *_background_notes(particles, settings)),
         )
         info = pool_infos([info, part])
         # A source refines its estimate as it goes, so the last one counts.
@@ -63,36 +67,60 @@ def stream_jets(
     return info.model_copy(update={"cross_section": cross_section})
 
 
-def _hole_notes(batch: EventBatch, settings: JetSettings) -> tuple[str, ...]:
-    if not ak.any(batch.particles["role"] == Role.HOLE.value):
+def _hole_notes(particles: Lists, settings: JetSettings) -> tuple[str, ...]:
+    if not (particles["role"] == Role.HOLE).any():
         return ()
     return (
         f"Medium holes were {'' if settings.subtract_holes else 'not '}subtracted from the jets' momenta.",
     )
 
 
-def _select_jets(batch: EventBatch, process: Process, settings: JetSettings, flow: list[Cut]) -> ak.Array:
-    particles = Lists.from_awkward(batch.particles)
-    particles = particles.rows(~np.isin(np.abs(particles["pid"]), NEUTRINOS))
-    is_hole = particles["role"] == Role.HOLE
-    holes, particles = particles.rows(is_hole), particles.rows(~is_hole)
+def _background_notes(particles: Lists, settings: JetSettings) -> tuple[str, ...]:
+    if settings.subtraction is not None:
+        return ("A heavy-ion background was estimated in each event and subtracted.",)
+    crowded = np.diff(particles.offsets).max(initial=0) > CROWDED
+    if crowded:
+        crowded = particles.sum(np.abs(kinematics.eta(particles)) < 1).max() > CROWDED
+    if not (crowded or (particles["role"] == Role.BACKGROUND).any()):
+        return ()
+    return (
+        "The events hold a heavy-ion or pile-up background, which was not subtracted: it is part of every "
+        "jet's momentum and multiplicity. Set the jets' `subtraction` to remove it.",
+    )
+
+
+def _select_jets(
+    batch: EventBatch, particles: Lists, process: Process, settings: JetSettings, flow: list[Cut]
+) -> ak.Array:
+    subtraction = settings.subtraction
+    is_hole, pid = particles["role"] == Role.HOLE, np.abs(particles["pid"])
+    visible = ~np.logical_or.reduce([is_hole, *(pid == neutrino for neutrino in NEUTRINOS)])
     flow.append(Cut.of("events that reach the jet finder", batch.weight))
 
     photon = dict.fromkeys(("pt", "eta", "phi", "isolation"), np.zeros(len(batch)))
     if process == "gamma-jet":
-        photon = hardest_photon(particles)
-        particles = particles.rows(
-            apply_cuts(photon_cuts(photon, settings), batch.weight, flow)[particles.owner]
-        )
-        photon["isolation"] = isolation(particles, photon, settings.photon_isolation_radius)
+        # Softer ones cannot pass, and a background holds thousands.
+        hard = particles["px"] ** 2 + particles["py"] ** 2 >= settings.photon_pt_min**2
+        photon = hardest_photon(particles.rows(np.flatnonzero(visible & hard)))
+        visible &= apply_cuts(photon_cuts(photon, settings), batch.weight, flow)[particles.owner]
 
     # Jets below the window cannot outrank one inside it.
-    jets, constituents = cluster(particles, settings.radius, settings.pt[0])
+    if subtraction is None:
+        clustered = particles.rows(visible)
+        jets, constituents = cluster(clustered, settings.radius, settings.pt[0])
+        if process == "gamma-jet":
+            photon["isolation"] = isolation(clustered, photon, settings.photon_isolation_radius)
+    else:
+        found = find_jets(particles, visible, photon, settings, subtraction)
+        jets, constituents, photon["isolation"] = found.jets, found.constituents, found.isolation
     flow.append(Cut.of(f"jets above {settings.pt[0]:g} GeV", batch.weight[jets.owner]))
+
+    with_holes = jets = Lists(jets.columns | {"index": np.arange(len(jets.owner))}, jets.owner, jets.size)
     if settings.subtract_holes and is_hole.any():
-        jets = Lists.from_awkward(subtract_holes(jets.to_awkward(), holes.to_awkward(), settings.radius))
-    numbered = {**{name: jets[name] for name in MOMENTUM}, "index": np.arange(len(jets.owner))}
-    jets, rule = candidates(Lists(numbered, jets.owner, jets.size), process, photon["phi"], settings)
+        holes = particles.rows(is_hole & ~np.isin(pid, NEUTRINOS)).to_awkward()
+        momenta = Lists.from_awkward(subtract_holes(jets.to_awkward(), holes, settings.radius))
+        jets = Lists(jets.columns | momenta.columns, jets.owner, jets.size)
+    jets, rule = candidates(jets, process, photon["phi"], settings)
     constituents = constituents.take(jets["index"])
     columns = {
         "event": batch.event[jets.owner],
@@ -101,25 +129,52 @@ def _select_jets(batch: EventBatch, process: Process, settings: JetSettings, flo
         "rank": jets.position + 1,
         **{f"photon_{name}": values[jets.owner] for name, values in photon.items()},
     }
-
-    cuts = {rule: np.ones(len(jets.owner), bool), **window_cuts(columns["pt"], columns["eta"], settings)}
-    if process == "gamma-jet":
-        cuts |= balance_cuts(columns["pt"], columns["photon_pt"], columns["photon_isolation"], settings)
-    if process != "inclusive":
-        veto = f"jets with at most {settings.photon_fraction_max:.0%} of their pT in one photon"
-        cuts[veto] = hardest_photon(constituents)["pt"] <= settings.photon_fraction_max * columns["pt"]
-    selected = np.flatnonzero(apply_cuts(cuts, columns["weight"], flow))
+    selected = np.flatnonzero(_passes(jets, constituents, columns, rule, process, settings, flow))
 
     columns = {name: values[selected] for name, values in columns.items()}
-    constituents = constituents.take(selected)
+    jets, constituents = jets.rows(selected), constituents.take(selected)
+    if subtraction is None:
+        columns["multiplicity"] = np.diff(constituents.offsets)
+    else:
+        columns |= {"multiplicity": jets["multiplicity"], SUBTRACTED_CHARGED: jets["charged"]}
+        constituents = subtract_constituents(
+            constituents, found.ghosts.take(jets["index"]), subtraction.alpha
+        )
+        less_holes = {name: jets[name] - with_holes[name][jets["index"]] for name in MOMENTUM}
+        columns["mass"] = kinematics.mass(
+            {name: constituents.sum(constituents[name]) + less_holes[name] for name in MOMENTUM}
+        )
     constituents = constituents.sorted_by(-kinematics.pt(constituents))
-    partons = Lists.from_awkward(batch.partons).take(jets.owner[selected])
+    partons = Lists.from_awkward(batch.partons).take(jets.owner)
     splittings = soft_drop(primary_splittings(constituents), settings.z_cut, settings.beta, settings.radius)
-    counts = np.diff(constituents.offsets)
-    columns["multiplicity"] = counts
     columns["zg"] = groomed(splittings, "z")
     columns["label"] = label_jets(columns["eta"], columns["phi"], partons, settings.label_radius)
-    return jet_table(columns, {**_coordinates(constituents), "pid": constituents["pid"]}, counts)
+    stored = {**_coordinates(constituents), "pid": constituents["pid"]}
+    return jet_table(columns, stored, np.diff(constituents.offsets))
+
+
+def _passes(
+    jets: Lists,
+    constituents: Lists,
+    columns: dict[str, np.ndarray],
+    rule: str,
+    process: Process,
+    settings: JetSettings,
+    flow: list[Cut],
+) -> np.ndarray:
+    """Which candidates pass every cut."""
+    pt, weight = columns["pt"], columns["weight"]
+    cuts = {rule: np.ones(len(pt), bool), **window_cuts(pt, columns["eta"], settings)}
+    if process == "gamma-jet":
+        cuts |= balance_cuts(pt, columns["photon_pt"], columns["photon_isolation"], settings)
+    if process != "inclusive":
+        veto = f"jets with at most {settings.photon_fraction_max:.0%} of their pT in one photon"
+        own_pt = pt if settings.subtraction is None else least_own_pt(jets, pt)
+        cuts[veto] = hardest_photon(constituents)["pt"] <= settings.photon_fraction_max * own_pt
+    passed = apply_cuts(cuts, weight, flow)
+    if settings.subtraction is None:
+        return passed
+    return reject_fakes(jets, constituents, passed, weight, settings.subtraction, flow)
 
 
 def _coordinates(momenta: Lists) -> dict[str, np.ndarray]:

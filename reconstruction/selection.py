@@ -9,6 +9,9 @@ from . import kinematics
 from .flat import Lists
 from .settings import NO_LIMIT, JetSettings, Process
 
+TALLY = "known fakes"
+"""Starts the name of a row of the cut flow that counts some of the jets, and removes none."""
+
 
 class Cut(BaseModel):
     """A row of the cut flow: how many events or jets are left after a step, and their summed weight."""
@@ -18,6 +21,10 @@ class Cut(BaseModel):
     name: str
     count: int
     weight: float
+
+    @property
+    def is_step(self) -> bool:
+        return not self.name.startswith(TALLY)
 
     @classmethod
     def of(cls, name: str, weights: np.ndarray) -> Cut:

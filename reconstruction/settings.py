@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 Process = Literal["dijet", "gamma-jet", "inclusive"]
 
@@ -13,6 +13,34 @@ NO_LIMIT = 1e9
 """Stands for an infinite cut, which strict JSON cannot hold."""
 
 Limit = Annotated[float, BeforeValidator(lambda given: NO_LIMIT if given == math.inf else given), Field(ge=0)]
+
+
+class SubtractionSettings(BaseModel):
+    """The subtraction of a heavy-ion background, and the rejection of fake jets. Momenta are in GeV."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    harmonics: tuple[Annotated[int, Field(ge=1, le=6)], ...] = Field(
+        (2, 3), description="Flow harmonics that are fitted in each event; none for a background flat in φ."
+    )
+    seed_pt: float = Field(
+        25.0,
+        gt=0,
+        description="A cone of radius 0.2 this far above the background is left out of its estimate.",
+    )
+    alpha: float = Field(
+        0.0, ge=0, le=2, description="Constituent subtraction: the power of pT in the distance to a ghost."
+    )
+    charged_pt_min: float = Field(1.0, ge=0, description="Threshold of the subtracted charged multiplicity.")
+    core_particle_pt: float = Field(4.0, ge=0, description="Constituents above this pT make a jet's core.")
+    core_pt_min: float = Field(
+        10.0, ge=0, description="A jet with less pT in its core is rejected as a fake."
+    )
+
+    @field_validator("harmonics")
+    @classmethod
+    def _each_once(cls, harmonics: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(sorted(set(harmonics)))
 
 
 class JetSettings(BaseModel):
@@ -46,6 +74,9 @@ class JetSettings(BaseModel):
     z_cut: float = Field(0.1, gt=0, lt=0.5, description="Soft drop: z_cut.")
     beta: float = Field(0.0, description="Soft drop: the angular exponent β.")
     subtract_holes: bool = Field(True, description="Subtract medium holes, in files that have them.")
+    subtraction: SubtractionSettings | None = Field(
+        None, description="Subtract a heavy-ion background. Without this, events are taken to have none."
+    )
 
     @model_validator(mode="after")
     def _windows_are_open(self) -> Self:

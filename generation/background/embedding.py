@@ -1,0 +1,132 @@
+"""Adding a background to each event, from batch to batch."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from jettopics.generation.background.settings import BackgroundSettings
+from jettopics.generation.background.thermal import ThermalEvents
+from jettopics.generation.settings import Acceptance
+from jettopics.reconstruction.events import EventBatch, Role, particle_lists
+from jettopics.reconstruction.flat import Lists
+
+MOMENTUM = ("px", "py", "pz", "e")
+FULL_REACH = 5.0
+EVENTS_PER_BATCH = 64
+
+# In units of the spread of a cone's pT. The spectrum falls steeply, so rare upward fluctuations count.
+_UPWARD, _DOWNWARD = 3.5, 3.0
+_AXIS_SHIFT = 0.1
+
+# Rows of px, py, pz and e, and the PDG ids.
+Particles = tuple[np.ndarray, np.ndarray]
+
+
+def embed(
+    batches: Iterable[EventBatch],
+    settings: BackgroundSettings = BackgroundSettings(),
+    *,
+    seed: int,
+    acceptance: Acceptance | None = None,
+    events: Iterable[EventBatch] | None = None,
+) -> Iterator[EventBatch]:
+    """Add the particles of a heavy-ion collision to each event, marked `Role.BACKGROUND`.
+
+    The batches that come out are small, so that memory stays bounded.
+
+    Args:
+        batches: The signal events.
+        settings: The thermal model.
+        seed: With an event's number it fixes the thermal background of that event, whatever the batches.
+        acceptance: The jets and photons that will be selected. The thermal model then fills only the band
+            of rapidity that they need, and otherwise |y| < 5.
+        events: Background events to use in place of the model, one for each signal event, whole and with
+            equal weight. Each is turned by a random angle about the beam, so a few can be cycled.
+    """
+    if events is None:
+        thermal, reach = ThermalEvents(settings), _reach(acceptance)
+        draw: Callable[[np.random.Generator], Particles] = lambda rng: thermal.draw(rng, reach)  # noqa: E731
+    else:
+        supply = _single_events(events)
+        draw = lambda rng: _turned(next(supply), rng)  # noqa: E731
+    for batch in batches:
+        for piece in _pieces(batch):
+            backgrounds = [draw(np.random.default_rng([seed, event])) for event in piece.event]
+            yield _with_backgrounds(piece, backgrounds) if backgrounds else piece
+
+
+def widen(acceptance: Acceptance, settings: BackgroundSettings = BackgroundSettings()) -> Acceptance:
+    """The signal jets that the thermal background can push into `acceptance`, after its subtraction."""
+    spread = ThermalEvents(settings).cone_spread(acceptance.radius)
+    return replace(
+        acceptance,
+        pt_min=max(acceptance.pt_min - _UPWARD * spread, 0.0),
+        pt_max=acceptance.pt_max + _DOWNWARD * spread,
+        eta_max=acceptance.eta_max + _AXIS_SHIFT,
+    )
+
+
+def _reach(acceptance: Acceptance | None) -> float:
+    """The band holds every selected jet with the jets that touch it, and the photon's cone."""
+    if acceptance is None:
+        return FULL_REACH
+    jets, photon = acceptance.eta_max + 2 * acceptance.radius, acceptance.photon_eta_max + acceptance.radius
+    return min(max(jets, photon), FULL_REACH)
+
+
+def _pieces(batch: EventBatch) -> Iterator[EventBatch]:
+    """Small batches that share out the bookkeeping of `batch`."""
+    if len(batch) <= EVENTS_PER_BATCH:
+        yield batch
+        return
+    gaps = batch.source_events - len(batch) - batch.failed_events
+    weight_of_gaps = batch.source_weight - batch.weight.sum()
+    for start, stop in pairwise([*range(0, len(batch), EVENTS_PER_BATCH), len(batch)]):
+        stopped, failed = (
+            n * stop // len(batch) - n * start // len(batch) for n in (gaps, batch.failed_events)
+        )
+        weight = batch.weight[start:stop]
+        yield replace(
+            batch,
+            particles=batch.particles[start:stop],
+            partons=batch.partons[start:stop],
+            weight=weight,
+            event=batch.event[start:stop],
+            source_events=stop - start + stopped + failed,
+            source_weight=float(weight.sum() + weight_of_gaps * (stop - start) / len(batch)),
+            failed_events=failed,
+        )
+
+
+def _single_events(batches: Iterable[EventBatch]) -> Iterator[Particles]:
+    used = 0
+    for batch in batches:
+        particles = Lists.from_awkward(batch.particles)
+        particles = particles.rows(particles["role"] != Role.HOLE)
+        momenta = np.stack([particles[name] for name in MOMENTUM])
+        for start, stop in pairwise(particles.offsets):
+            yield momenta[:, start:stop], particles["pid"][start:stop]
+        used += len(batch)
+    raise ValueError(f"the background events ran out after {used}: give one for each event, or cycle them")
+
+
+def _turned(particles: Particles, rng: np.random.Generator) -> Particles:
+    (px, py, pz, e), pids = particles
+    transverse = (px + 1j * py) * np.exp(2j * np.pi * rng.random())
+    return np.stack([transverse.real, transverse.imag, pz, e]), pids
+
+
+def _with_backgrounds(batch: EventBatch, backgrounds: list[Particles]) -> EventBatch:
+    signal = Lists.from_awkward(batch.particles)
+    columns: dict[str, list[np.ndarray]] = {name: [] for name in (*MOMENTUM, "pid", "role")}
+    for (start, stop), (momenta, pids) in zip(pairwise(signal.offsets), backgrounds, strict=True):
+        added = (*momenta, pids, np.full(len(pids), Role.BACKGROUND, np.int8))
+        for name, column in zip(columns, added, strict=True):
+            columns[name] += [signal[name][start:stop], column]
+    counts = np.diff(signal.offsets) + [len(pids) for _, pids in backgrounds]
+    joined = {name: np.concatenate(parts) for name, parts in columns.items()}
+    return replace(batch, particles=particle_lists(counts, **joined))
