@@ -7,7 +7,7 @@ import numpy as np
 from jettopics.topics.kappa.pair import Pair
 from jettopics.topics.kappa.reading import SIGNS, NotApplicableError, Reading, kappa_response
 
-# The anchor is the bin with the lowest logarithm of the ratio plus this many errors, so that noise seldom chooses it.
+# The anchor is the bin with the lowest ln(ratio) plus this many errors, so that noise seldom chooses it.
 CAUTION = 2.0
 
 

@@ -31,7 +31,7 @@ def health_notes(pair: Pair, default: KappaEstimate, estimates: dict[str, KappaE
         yield from _fit_notes(estimate, is_default=name == default.estimator)
         for (symbol, own, _), (_, quoted, _) in zip(_both(estimate), _both(default), strict=True):
             if abs(own.value - quoted.value) > 2 * np.hypot(own.error, quoted.error):
-                yield f"The {name} estimator gives {symbol} = {own}, which disagrees with the result, {quoted}."
+                yield f"The {name} estimator gives {symbol} = {own}, at odds with the result, {quoted}."
     yield from _far_side_notes(pair, default)
 
 

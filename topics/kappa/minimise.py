@@ -35,7 +35,9 @@ def minimise(
         here, slope = params[rows], gradient[rows]
         free = ~(((here <= low) & (slope > 0)) | ((here >= high) & (slope < 0)))
         curvature = fisher[rows] * (free[:, :, None] & free[:, None, :])
-        step = np.linalg.solve(curvature + dampings[rows, None, None] * identity, -(slope * free)[..., None])
+        # Damping below the rounding error of the curvature would leave it singular.
+        ridge = dampings[rows] + 1e-13 * np.einsum("rii->r", curvature)
+        step = np.linalg.solve(curvature + ridge[:, None, None] * identity, -(slope * free)[..., None])
         trial = np.clip(here + step[..., 0], low, high)
         trial_cost, trial_gradient, trial_fisher = objective(trial, rows)
         gain = cost[rows] - trial_cost

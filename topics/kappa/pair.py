@@ -193,8 +193,8 @@ class Pair:
 
     def propagate(self, response: np.ndarray, expected: np.ndarray) -> np.ndarray:
         """The covariance of quantities whose derivatives by the contents are `response` (n, 2, bins)."""
-        covariance = self.covariance(expected)
-        return sum(response[:, sample] @ covariance[sample] @ response[:, sample].T for sample in (0, 1))
+        by_sample = response.swapaxes(0, 1)
+        return (by_sample @ self.covariance(expected) @ by_sample.mT).sum(axis=0)
 
 
 def _cuts(jets: np.ndarray, shares: np.ndarray, min_jets: float, min_width: float) -> list[int]:

@@ -69,7 +69,7 @@ class PoissonRatio(RatioLikelihood):
     def terms(
         self, log_ratio: np.ndarray, jacobian: np.ndarray, data: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        log_odds = log_ratio + self.offset
+        log_odds = np.maximum(log_ratio + self.offset, -500)
         share = expit(log_odds)
         of_b, both = data[..., 1, :], data.sum(axis=-2)
         cost = (of_b * log_odds - both * np.log(share)).sum(axis=-1)
@@ -92,7 +92,7 @@ class GaussianRatio(RatioLikelihood):
 
     def __init__(self, bins: Pair) -> None:
         shares = bins.values / bins.totals
-        self.bins, self.both = bins, np.maximum(shares.sum(axis=0), 1e-300)
+        self.bins, self.both = bins, np.maximum(np.abs(shares).sum(axis=0), 1e-30)
         self.data = shares[0] / self.both
         # A normalised measurement has no error on its sum. κ does not depend on the sum, so giving it one
         # costs nothing and keeps the covariance invertible.
@@ -102,7 +102,7 @@ class GaussianRatio(RatioLikelihood):
         slopes = np.array([1 - self.data, self.data]) / (self.both * bins.totals)
         covariance = (slopes[:, :, None] * covariances * slopes[:, None, :]).sum(axis=0)
         variances, axes = np.linalg.eigh(covariance)
-        variances = np.maximum(variances, 1e-10 * variances.max())
+        variances = np.maximum(variances, 1e-12 * variances.max() + 1e-12)
         self.root, self.precision = axes * np.sqrt(variances), axes / variances @ axes.T
 
     def replicas(self, count: int, rng: np.random.Generator) -> np.ndarray:

@@ -11,7 +11,7 @@ from jettopics.topics.kappa.minimise import minimise
 from jettopics.topics.kappa.pair import Pair
 from jettopics.topics.kappa.ratio_likelihood import RatioLikelihood
 
-REFITS = 384
+REFITS = 600
 BENDS = 8
 # Two plateaus, a slope, two cubic terms, an offset, and the bends.
 PARAMETERS = 6 + BENDS
@@ -71,7 +71,8 @@ def log_ratio(params: np.ndarray, variants: np.ndarray) -> tuple[np.ndarray, np.
     """ln(p_A/p_B) = ln[(1 + κ_AB e^s) / (κ_BA + e^s)] and its derivatives (rows, parameters, bins).
 
     This is exact for any two mixtures of topics b₁ and b₂, with s = ln(b₂/b₁) + constant. Only s is modelled:
-    u + γ u³, where u is a straight line with smooth bends and γ differs between the ends. Every parameter has a standard normal prior, which is flat in each κ.
+    u + γ u³, where u is a straight line with smooth bends and γ differs between the ends.
+    Every parameter has a standard normal prior, which is flat in each κ.
     """
     probits = params[:, :2, None]
     kappas = np.clip(ndtr(probits), 1e-9, 1)

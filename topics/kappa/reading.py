@@ -59,7 +59,7 @@ class Reading:
 
 
 def kappa_response(bins: Pair, influence: np.ndarray, expected: np.ndarray) -> np.ndarray:
-    """The derivatives of both κ by the contents, from their derivatives `influence` by ln(p_A/p_B) of each bin.
+    """The derivatives of both κ by the contents, from those by each bin's ln(p_A/p_B), `influence`.
 
     p = content / total, so a bin also acts through the total.
     """

@@ -10,6 +10,7 @@ from jettopics.topics.kappa.ratio_likelihood import ratio_likelihood
 from jettopics.topics.kappa.reading import CURVES, SIGNS, NotApplicableError, Reading, kappa_response
 
 MAX_DEGREE = 12
+MAX_LOG_RATIO = 20.0
 # A loose prior of this width over (1 + order) keeps the fit finite where one sample has no jets at all.
 COEFFICIENT_WIDTH = 5.0
 
@@ -38,7 +39,7 @@ def read_roc_slopes(pair: Pair, rng: np.random.Generator) -> Reading:
     params, costs = minimise(objective, np.zeros((degrees.size, len(series))), steps=50)
     weights = np.exp(-(costs + degrees - (costs + degrees).min()))
     weights /= weights.sum()
-    curves = params @ series
+    curves = np.clip(params @ series, -MAX_LOG_RATIO, MAX_LOG_RATIO)
     weighted = likelihood.terms(curves, jacobians, likelihood.data)[2]
     covariances = np.linalg.inv(weighted @ jacobians.mT + prior)
 

@@ -67,7 +67,7 @@ class SkewNormalModel:
             (np.array(locations) - self.mean) / self.spread,
             np.array(scales) / self.spread,
             np.arcsinh([-MAX_SKEW, MAX_SKEW]),
-            (0, 1),
+            np.array([0, 1]),
         ]
         low, high = np.repeat(limits, [COMPONENTS, COMPONENTS, self.skewed, 2 * (COMPONENTS - 1)], axis=0).T
         return low, high

@@ -12,7 +12,7 @@ class IndependentRunsMove(emcee.moves.Move):
     """Differential evolution for several ensembles that share a sampler but never see each other.
 
     A walker steps along the difference of two walkers from the other half of its own ensemble, as in emcee's
-    DEMove. Here acceptance is vectorised too, which halves the cost, and the length of the step varies widely,
+    DEMove. Here acceptance is vectorised too, to save time, and the length of the step varies widely,
     because short steps are needed to follow a curved ridge.
     """
 

@@ -1,0 +1,136 @@
+"""Pairs of mixed samples with known κ, for benchmarks/toys.py.
+
+Every toy draws its own shapes and fractions, so a row of the table describes a family and not one example.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+from scipy.ndimage import gaussian_filter1d
+
+from jettopics.topics.histogram import Histogram
+
+EDGES = np.arange(-100, 301) - 0.5
+N = np.arange(-100, 300)
+# The true ratio has levelled off if, in the outermost jets of both samples together, it is this close to κ.
+OUTERMOST_JETS, LEVEL_GAP = 50, 0.02
+# Weights, and the share of the jets that carry each.
+WEIGHTS = {
+    "counts": ([1], [1]),
+    "smeared": ([1], [1]),
+    "weighted": ([1, 2, 5, 10], [0.95, 0.025, 0.015, 0.01]),
+    "signed": ([1, -1], [0.9, 0.1]),
+}
+SMEARING = 6.0
+
+
+def binned(distribution, edges=EDGES):
+    """Bin shares that stay accurate far into both tails."""
+    below = distribution.cdf(edges)
+    return np.where(below[1:] < 0.5, np.diff(below), -np.diff(distribution.sf(edges)))
+
+
+def located(shape, mean, width):
+    """Bin shares of a shape, moved and stretched to the given mean and standard deviation."""
+    return binned(shape, (EDGES - mean) / width * shape.std() + shape.mean())
+
+
+# Each family gives a low and a high topic that lie about `gap` of their widths apart.
+def normal(gap, rng):
+    widths = 6, 6 * rng.uniform(1, 1.25)
+    return binned(stats.norm(25, widths[0])), binned(stats.norm(25 + gap * np.mean(widths), widths[1]))
+
+
+def negative_binomial(gap, rng):
+    shape = rng.uniform(10, 40)
+    means = 18, 18 * np.exp(gap * np.sqrt(1 / 26 + 1 / shape))
+    return tuple(stats.nbinom.pmf(N, shape, shape / (shape + mean)) for mean in means)
+
+
+def log_normal(gap, rng):
+    width = rng.uniform(0.2, 0.3)
+    return tuple(binned(stats.lognorm(width, scale=18 * np.exp(shift * width))) for shift in (0, gap))
+
+
+def skew_normal(gap, rng):
+    low, high = (stats.skewnorm(rng.uniform(1, 3)) for _ in range(2))
+    return located(low, 20, 6), located(high, 20 + 7 * gap, 8)
+
+
+def beta(gap, rng):
+    """Bounded topics: each has a region to itself."""
+    shape = stats.beta(rng.uniform(2, 4), rng.uniform(3, 6))
+    return located(shape, 22, 8), located(shape, 22 + 6 * gap, 8)
+
+
+def weibull(gap, rng):
+    shape = rng.uniform(3, 5)
+    return tuple(
+        binned(stats.weibull_min(shape, scale=22 * np.exp(1.2 * shift / shape))) for shift in (0, gap)
+    )
+
+
+def triangle(gap, rng):
+    low, high = (stats.triang(rng.uniform(0.2, 0.7)) for _ in range(2))
+    return located(low, 25, 8), located(high, 25 + 6 * gap, 9)
+
+
+def two_humps(gap, rng):
+    share, apart = rng.uniform(0.3, 0.7), rng.uniform(8, 14)
+    return tuple(
+        share * binned(stats.norm(mean, 4)) + (1 - share) * binned(stats.norm(mean + apart, 5))
+        for mean in (18, 18 + 6.5 * gap)
+    )
+
+
+def logistic(gap, rng):
+    """Exponential tails: the topics are not mutually irreducible, and the ratio levels off short of them."""
+    width = rng.uniform(5, 8)
+    return located(stats.logistic(), 30, width), located(stats.logistic(), 30 + gap * width, width)
+
+
+def binomial(gap, rng):
+    trials = rng.integers(25, 60)
+    return tuple(stats.binom.pmf(N, trials, 0.3 + shift * 0.48 / np.sqrt(trials)) for shift in (0, gap))
+
+
+# The estimators' priors were chosen on the first set. The second was first run when they were fixed.
+DESIGN = {family.__name__: family for family in (normal, negative_binomial, log_normal, skew_normal, beta)}
+UNSEEN = {family.__name__: family for family in (weibull, triangle, two_humps, logistic, binomial)}
+FAMILIES = DESIGN | UNSEEN
+
+
+@dataclass(frozen=True)
+class Toy:
+    a: Histogram
+    b: Histogram
+    kappa: np.ndarray
+    levels_off: np.ndarray
+
+
+def make_toy(family: str, jets: int, kind: str, rng: np.random.Generator) -> Toy:
+    """Two samples of about `jets` jets each; `kind` is a key of WEIGHTS."""
+    topics = np.array(FAMILIES[family](rng.uniform(0.9, 2.8), rng))
+    if kind == "smeared":
+        topics = gaussian_filter1d(topics, SMEARING, axis=1, mode="constant", truncate=12)
+    fractions = np.array([[rng.uniform(0.65, 0.92)], [rng.uniform(0.2, 0.45)]])
+    shares = fractions * topics[0] + (1 - fractions) * topics[1]
+    shares /= shares.sum(axis=1, keepdims=True)
+
+    support = shares[:, shares.min(axis=0) > 1e-25]
+    ratio = support[0] / support[1]
+    kappa = np.array([ratio.min(), 1 / ratio.max()])
+    outermost = []
+    for inwards in (support[::-1, ::-1], support):
+        running = inwards.cumsum(axis=1)
+        own, other = running[:, np.searchsorted(jets * running.sum(axis=0), OUTERMOST_JETS)]
+        outermost.append(other / own)
+
+    weights, weight_shares = (np.array(column)[:, None, None] for column in WEIGHTS[kind])
+    counts = rng.poisson(jets * weight_shares * shares)
+    values, variances = (weights * counts).sum(axis=0), (weights**2 * counts).sum(axis=0)
+    a, b = (Histogram(EDGES, *contents) for contents in zip(values, variances, strict=True))
+    return Toy(a, b, kappa, np.array(outermost) - kappa < LEVEL_GAP)

@@ -1,0 +1,178 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import ValidationError
+from scipy import stats
+
+from jettopics.topics.histogram import Histogram
+from jettopics.topics.kappa import EstimatorSettings, InseparableError, estimate_kappas, irreducibility
+
+FAST_ESTIMATORS = ["ratio-fit", "roc-fit", "anchor-bin"]
+
+
+@pytest.mark.parametrize(
+    ("weights", "shares"), [((1,), (1,)), ((1, 6), (0.95, 0.05)), ((1, -1), (0.85, 0.15))], ids=str
+)
+def test_known_mixtures_are_recovered(mixtures, fast, numbers, weights, shares):
+    result = estimate_kappas(*mixtures().drawn(200_000, weights=weights, shares=shares), fast)
+    assert (result.status, result.reason, result.a_is_low) == ("ok", None, True)
+    assert list(result.estimates) == FAST_ESTIMATORS
+    assert result.default.estimator == "ratio-fit"
+    for estimate in result.estimates.values():
+        assert (abs(numbers(estimate) - mixtures.kappa) < 3 * numbers(estimate, "error")).all()
+        assert (numbers(estimate, "error") < 0.03).all()
+        assert estimate.anchor_ba.high < 25 < 38 < estimate.anchor_ab.low
+
+
+def test_a_continuous_observable_on_fine_uneven_bins(mixtures, fast, numbers):
+    parts = mixtures(
+        stats.lognorm(0.4, scale=0.2), stats.lognorm(0.4, scale=0.08), np.geomspace(1e-3, 5, 3000)
+    )
+    result = estimate_kappas(*parts.drawn(100_000), fast)
+    assert not result.a_is_low
+    assert result.default.anchor_ab.position < 0.08 < 0.2 < result.default.anchor_ba.position
+    assert numbers(result.default) == pytest.approx(mixtures.kappa, abs=0.025)
+
+
+def test_an_anchor_in_the_middle_is_found(mixtures, fast, numbers):
+    parts = mixtures(stats.norm(40, 4), stats.norm(41, 10))
+    result = estimate_kappas(*parts.drawn(100_000), fast)
+    assert result.default.anchor_ba.position == pytest.approx(40, abs=3)
+    assert numbers(result.default) == pytest.approx(
+        [2 / 7, (parts.shares[1] / parts.shares[0]).min()], abs=0.03
+    )
+    assert "roc-fit" in result.skipped
+
+
+def test_exchanging_the_samples_exchanges_everything(mixtures, fast):
+    a, b = mixtures().drawn(5000)
+    forward, backward = estimate_kappas(a, b, fast).default, estimate_kappas(b, a, fast).default
+    assert (forward.kappa_ab, forward.anchor_ab) == (backward.kappa_ba, backward.anchor_ba)
+    np.testing.assert_array_equal(forward.draws, backward.draws[:, ::-1])
+    np.testing.assert_array_equal(forward.response[0], np.roll(backward.response[1], a.values.size))
+    np.testing.assert_array_equal(forward.expected, backward.expected[::-1])
+    np.testing.assert_allclose(forward.ratio_curves, 1 / backward.ratio_curves)
+
+
+def test_the_unit_of_the_weights_does_not_matter(mixtures, fast, numbers):
+    a, b = mixtures().drawn(5000)
+    scaled = Histogram(a.edges, a.values * 2.0**-40, a.variances * 2.0**-80)
+    plain, other = estimate_kappas(a, b, fast).default, estimate_kappas(scaled, b, fast).default
+    assert numbers(other) == pytest.approx(numbers(plain), rel=1e-4)
+    assert numbers(other, "error") == pytest.approx(numbers(plain, "error"), rel=1e-3)
+
+
+def test_draws_and_response_carry_the_quoted_errors(mixtures, fast, numbers):
+    a, b = mixtures().drawn(30_000, weights=(1, 4), shares=(0.95, 0.05))
+    result = estimate_kappas(a, b, fast)
+    for estimate in (result.default, *result.estimates.values()):
+        assert estimate.draws.mean(axis=0) == pytest.approx(numbers(estimate), abs=1e-3)
+        assert estimate.draws.std(axis=0) == pytest.approx(numbers(estimate, "error"), rel=0.03)
+        assert estimate.stat_draws.std(axis=0) == pytest.approx(numbers(estimate, "stat"), rel=0.03)
+        propagated = np.sqrt(estimate.response**2 @ np.append(a.variances, b.variances))
+        assert propagated == pytest.approx(numbers(estimate, "stat"), rel=0.2)
+        parts = np.array(list(estimate.error_parts.values()))
+        assert np.sqrt((parts**2).sum(axis=0)) == pytest.approx(numbers(estimate, "error"))
+    assert set(result.default.error_parts) == {"stat", "model", "range", "method"}
+
+
+@pytest.mark.parametrize("name", FAST_ESTIMATORS)
+def test_the_response_predicts_a_small_change(mixtures, numbers, name):
+    a, b = mixtures().exact(100_000)
+    change = 0.02 * a.values * np.tanh((a.centres - 30) / 8)
+    settings = EstimatorSettings(estimator=name)
+    before = estimate_kappas(a, b, settings)
+    after = estimate_kappas(Histogram.from_counts(a.values + change), b, settings)
+    assert list(before.estimates) == [name]
+    predicted = before.default.response[:, : change.size] @ change
+    assert numbers(after.default) - numbers(before.default) == pytest.approx(predicted, rel=0.25)
+
+
+def test_errors_cover_the_truth(mixtures, fast, numbers):
+    parts = mixtures(stats.nbinom(20, 20 / 38), stats.nbinom(20, 20 / 54))
+    estimates = [estimate_kappas(*parts.drawn(20_000, seed), fast).default for seed in range(40)]
+    pulls = np.abs([(numbers(one) - mixtures.kappa) / numbers(one, "error") for one in estimates])
+    assert 0.6 < (pulls < 1).mean() < 0.93
+    assert (pulls < 2).mean() > 0.92
+
+
+def test_jets_counted_twice_give_no_smaller_error(mixtures, fast, numbers):
+    once = mixtures().drawn(20_000)
+    twice = [Histogram(h.edges, 2 * h.values, 2 * h.values, np.diag(4 * h.values)) for h in once]
+    expected = numbers(estimate_kappas(*once, fast).default, "error")
+    assert numbers(estimate_kappas(*twice, fast).default, "error") == pytest.approx(expected, rel=1e-3)
+
+
+def test_a_ratio_that_still_falls_gives_upper_limits(mixtures, fast, numbers):
+    result = estimate_kappas(*mixtures(stats.norm(30, 8), stats.norm(34, 8)).exact(50_000), fast)
+    assert result.status == "upper-limit"
+    assert "both are upper limits" in result.reason
+    assert (numbers(result.default) > mixtures.kappa).all()
+
+
+def test_a_model_that_does_not_fit_sets_the_result_only_if_asked(mixtures, fast):
+    a, b = mixtures().exact(1_000_000)
+    rippled = Histogram.from_counts(a.values * (1 + 0.1 * np.sin(a.centres)))
+    result = estimate_kappas(rippled, b, fast)
+    assert result.default.estimator == "anchor-bin"
+    assert any("ratio-fit model does not describe" in note for note in result.notes)
+    forced = estimate_kappas(rippled, b, fast.model_copy(update={"default": "ratio-fit"}))
+    assert forced.default.estimator == "ratio-fit"
+    assert any("only because it was asked to" in note for note in forced.notes)
+
+
+def test_refusal_follows_significance_and_not_size(mixtures, fast):
+    close = mixtures(stats.norm(30, 8), stats.norm(30.4, 8))
+    with pytest.raises(InseparableError, match="cannot be told apart"):
+        estimate_kappas(*close.exact(10_000), fast)
+    assert estimate_kappas(*close.exact(1_000_000), fast).separation > 10
+    assert estimate_kappas(*mixtures().exact(150), fast).separation > 5
+
+
+def test_unusable_input_is_named(mixtures):
+    a, b = mixtures().exact(1000)
+    with pytest.raises(ValueError, match="same bin edges"):
+        estimate_kappas(a, replace(b, edges=b.edges + 0.5))
+    with pytest.raises(InseparableError, match="second sample is empty"):
+        estimate_kappas(a, Histogram.from_counts(0 * b.values))
+    coarse = Histogram.from_counts([900, 100]), Histogram.from_counts([300, 700])
+    with pytest.raises(InseparableError, match="roc-fit fails, as the samples fill fewer than four bins"):
+        estimate_kappas(*coarse, EstimatorSettings(estimator="roc-fit"))
+    assert estimate_kappas(*coarse).default.kappa_ab.value == pytest.approx(1 / 7)
+    with pytest.raises(ValidationError, match="both the default and skipped"):
+        EstimatorSettings(default="roc-fit", skip=("roc-fit",))
+
+
+@pytest.mark.parametrize("gluon_jets", [100, 400, 100_000])
+def test_irreducible_topics_have_kappas_near_zero(numbers, gluon_jets):
+    rng = np.random.default_rng(1)
+    quark, gluon = (
+        Histogram.from_counts(rng.poisson(jets * stats.poisson.pmf(np.arange(80), mean)))
+        for jets, mean in ((10_000, 18), (gluon_jets, 29))
+    )
+    estimate = irreducibility(quark, gluon)
+    assert (numbers(estimate) < 0.05).all()
+    assert (numbers(estimate) < 3 * numbers(estimate, "error") + 1e-3).all()
+
+
+@given(
+    contents=st.lists(st.tuples(st.integers(-1, 30), st.integers(-1, 30)), min_size=1, max_size=25),
+    factor=st.sampled_from([1, 30, 10**7]),
+    unfolded=st.booleans(),
+)
+def test_any_histograms_give_sound_numbers_or_a_refusal(fast, numbers, contents, factor, unfolded):
+    edges = np.arange(len(contents) + 1.0)
+    a, b = (
+        Histogram(edges, values, abs(values), unfolded=unfolded) for values in factor * np.array(contents).T
+    )
+    try:
+        result = estimate_kappas(a, b, fast)
+    except InseparableError:
+        return
+    for estimate in (result.default, *result.estimates.values()):
+        assert ((estimate.draws >= 0) & (estimate.draws < 1)).all()
+        assert np.isfinite(estimate.response).all()
+        assert (numbers(estimate, "error") >= numbers(estimate, "stat")).all()
