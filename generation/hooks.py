@@ -16,8 +16,9 @@ from jettopics.generation.settings import MediumSettings
 class Hooks(pythia8mc.UserHooks):
     """Pythia calls the methods with its own names; it holds no reference to this object.
 
-    An event of promise q is finished with probability q and then weighs 1/q (Russian roulette), which
-    leaves every expectation value as it was.
+    An event is judged at the hard process, during the shower and after the medium. If its lowest promise is
+    q, it is finished with probability q and then weighs 1/q (Russian roulette), which leaves every
+    expectation value as it was.
 
     Attributes:
         survival: For each event of the batch, its probability of having come this far; 0 if it was stopped.
@@ -43,12 +44,10 @@ class Hooks(pythia8mc.UserHooks):
         self.survival: list[float] = []
         self.source_weight = 0.0
 
-    def _stops(self, event: Any, *, before_medium: bool) -> bool:
+    def _stops(self, promise: float) -> bool:
+        so_far = self.survival[-1]
         # Pythia updates its cross-section only when it finishes an event, so a batch ends with a whole one.
-        if self._prospects is None or len(self.survival) == self._events:
-            return False
-        promise, so_far = self._prospects.promise(event, before_medium=before_medium), self.survival[-1]
-        if promise >= so_far:
+        if promise >= so_far or len(self.survival) == self._events:
             return False
         stopped = self._rng.random() * so_far >= promise
         self.survival[-1] = 0.0 if stopped else promise
@@ -62,7 +61,7 @@ class Hooks(pythia8mc.UserHooks):
 
     def doVetoProcessLevel(self, process: Any) -> bool:
         self.source_weight += self.hard_weight()
-        return False
+        return self._prospects is not None and self._stops(self._prospects.hard_promise(process))
 
     def canVetoPT(self) -> bool:
         return self._prospects is not None
@@ -71,7 +70,8 @@ class Hooks(pythia8mc.UserHooks):
         return SHOWER_SCALE
 
     def doVetoPT(self, position: int, event: Any) -> bool:
-        return self._stops(event, before_medium=self._medium is not None)
+        assert self._prospects is not None
+        return self._stops(self._prospects.promise(event, before_medium=self._medium is not None))
 
     def canVetoPartonLevel(self) -> bool:
         return self._medium is not None
@@ -79,7 +79,7 @@ class Hooks(pythia8mc.UserHooks):
     def doVetoPartonLevel(self, event: Any) -> bool:
         assert self._medium is not None
         radiated = quench(event, self._medium)
-        if self._stops(event, before_medium=False):
+        if self._prospects is not None and self._stops(self._prospects.promise(event, before_medium=False)):
             return True
         join_strings(event, radiated)
         return False

@@ -1,4 +1,4 @@
-"""How likely an unfinished event is to give a selected jet, judged from the jets of its partons.
+"""How likely an unfinished event is to give a selected jet, judged from its partons.
 
 The judgement only decides where time is spent. A poor one costs speed, and never biases a result.
 """
@@ -25,6 +25,10 @@ _BELOW_PT, _ABOVE_PT, _JET_ETA, _PHOTON_ETA = 5.0, 7.0, 0.05, 0.03
 _USUAL_PT_LOSS = 4.0
 # Jets of many particles often begin as two that lie just over R apart.
 _WIDER = 1.4
+# Before the shower, η is this uncertain; and initial-state radiation may yet make the jet, wherever the
+# hard partons go.
+_HARD_ETA = 0.3
+_RADIATED_JET_PROMISE = {"dijet": 0.33, "gamma-jet": 0.15}
 
 
 class Prospects:
@@ -34,7 +38,7 @@ class Prospects:
         import pythia8mc
 
         self._acceptance = acceptance
-        self._needs_photon = process == "gamma-jet"
+        self._process = process
         # Narrow jets lose more across their edge, and wide ones collect more from the rest of the event.
         blur = max(acceptance.radius / 0.4, 0.4 / acceptance.radius)
         low, high = (
@@ -53,9 +57,20 @@ class Prospects:
                 pythia8mc.SlowJet(anti_kt, radius, softest, reach, visible, true_masses, None, False, True)
             )
 
-    def promise(self, event: Any, *, before_medium: bool = False) -> float:
+    def hard_promise(self, process: Any) -> float:
+        """The promise of a hard scattering, from the directions of what leaves it."""
+        jet, photon = _RADIATED_JET_PROMISE[self._process], 1.0
+        for particle in map(process.at, hard_outgoing(process)):
+            eta = abs(particle.eta())
+            if self._process == "gamma-jet" and particle.id() == _PHOTON:
+                photon = math.exp(-max(eta - self._acceptance.photon_eta_max, 0) / _HARD_ETA)
+            else:
+                jet = max(jet, math.exp(-max(eta - self._acceptance.eta_max - self._beside, 0) / _HARD_ETA))
+        return max(jet * photon, 1 / LARGEST_WEIGHT)
+
+    def promise(self, event: Any, *, before_medium: bool) -> float:
         """exp(−d), where d is how far the best jet and the photon lie outside the acceptance."""
-        photon = _prompt_photon(event) if self._needs_photon else None
+        photon = _prompt_photon(event) if self._process == "gamma-jet" else None
         photon_miss = 0.0 if photon is None else self._photon_miss(photon)
         # The medium can bring a jet of any pT down into the window.
         pt_max = math.inf if before_medium else self._pt_max

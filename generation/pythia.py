@@ -110,7 +110,7 @@ def _own_settings(process: Process, generator: GeneratorSettings, seed: int) -> 
 
 
 def _apply_user_setting(pythia: Any, line: str) -> str | None:
-    """Apply one line, or say what is wrong with it. Pythia itself clips or guesses at bad values."""
+    """Apply one line, or say what is wrong with it. Pythia itself would read 0,5 as 0 and a typo as off."""
     text = line.strip()
     if not text or text[0] in "!#":
         return None
@@ -124,11 +124,14 @@ def _apply_user_setting(pythia: Any, line: str) -> str | None:
         if name.startswith(starts):
             return f"this cannot be set, because {reason}"
     settings = pythia.settings
+    is_number = settings.isParm(name) or settings.isMode(name)
     if not pythia.readString(text, False) or settings.unfinishedInput():
-        return "Pythia does not know this name or does not accept this value"
+        if is_number:
+            return "expected a number within the range that Pythia allows"
+        return "Pythia does not know this name or cannot read this value"
     if settings.isFlag(name) and value not in _SWITCH_WORDS:
         return "expected on or off"
-    if settings.isParm(name) or settings.isMode(name):
+    if is_number:
         taken = settings.parm(name) if settings.isParm(name) else settings.mode(name)
         try:
             wanted = float(re.split("[!#]", value)[0])

@@ -43,8 +43,14 @@ def etas_along_colour(event, start):
 def test_gluons_join_as_one_ordered_block_at_an_end(pythia, ends, gluons, expected):
     event = pythia.event
     event.reset()
-    quark, emitter, antiquark = add(event, 1, 101, 0, ends[0]), add(event, 21, 102, 101, 0), add(event, -1, 0, 102, ends[1])
-    join_strings(event, {emitter: [add(event, 21, 0, 0, gluons[0])], antiquark: [add(event, 21, 0, 0, gluons[1])]})
+    quark, emitter, antiquark = (
+        add(event, 1, 101, 0, ends[0]),
+        add(event, 21, 102, 101, 0),
+        add(event, -1, 0, 102, ends[1]),
+    )
+    join_strings(
+        event, {emitter: [add(event, 21, 0, 0, gluons[0])], antiquark: [add(event, 21, 0, 0, gluons[1])]}
+    )
     assert etas_along_colour(event, quark) == expected
 
 
