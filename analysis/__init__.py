@@ -1,1 +1,22 @@
-"""Studies: settings, shards, measurements and output."""
+"""Studies: from settings or samples to results, figures and the report."""
+
+from .generating import generate_sample
+from .histograms import read_histogram
+from .results import Result, Results, load_results
+from .running import analyze, run_study
+from .study.loading import load_study
+from .study.model import Study
+from .study.template import study_template
+
+__all__ = [
+    "Result",
+    "Results",
+    "Study",
+    "analyze",
+    "generate_sample",
+    "load_results",
+    "load_study",
+    "read_histogram",
+    "run_study",
+    "study_template",
+]

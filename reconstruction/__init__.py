@@ -1,11 +1,13 @@
 """From event batches to one row per jet."""
 
 from .events import EventBatch, Role, particle_lists
+from .files import reconstruct_files
 from .info import NtupleInfo
 from .ntuple import Ntuple, read_info, read_ntuple
 from .observables import Observable, standard_observables
 from .pipeline import reconstruct
-from .settings import JetSettings, Process
+from .readers import read_events
+from .settings import JetSettings, Process, SubtractionSettings
 
 __all__ = [
     "EventBatch",
@@ -15,9 +17,12 @@ __all__ = [
     "Observable",
     "Process",
     "Role",
+    "SubtractionSettings",
     "particle_lists",
+    "read_events",
     "read_info",
     "read_ntuple",
     "reconstruct",
+    "reconstruct_files",
     "standard_observables",
 ]

@@ -29,6 +29,7 @@ class NtupleInfo(BaseModel):
     Attributes:
         source: The settings that made the events; samples mix only if these agree.
         inputs: What the events were: files, or the seed of a generation.
+        seeds: The first Pythia seed of each generation in it; two samples that share one share events.
         events: How many events the source held, whether or not they gave a jet.
         skipped: The files that were left out as bad, each with its reason.
     """
@@ -40,6 +41,7 @@ class NtupleInfo(BaseModel):
     settings: JetSettings
     source: dict[str, Any] = {}
     inputs: tuple[str, ...] = ()
+    seeds: tuple[int, ...] = ()
     versions: dict[str, str] = Field(default_factory=package_versions)
     events: int = 0
     failed_events: int = 0
@@ -67,11 +69,11 @@ class NtupleInfo(BaseModel):
         return {"process": self.process, "jets": self.settings.model_dump(mode="json"), **self.source}
 
 
-def differences(old: Any, new: Any, place: str = "") -> Iterator[str]:
+def differences(old: Any, new: Any, *, place: str = "") -> Iterator[str]:
     """Each setting in which two nested mappings differ, as `place: old against new`."""
     if isinstance(old, Mapping) and isinstance(new, Mapping):
         for key in {**old, **new}:
-            yield from differences(old.get(key), new.get(key), f"{place}.{key}" if place else key)
+            yield from differences(old.get(key), new.get(key), place=f"{place}.{key}" if place else key)
     elif old != new:
         shown = [
             "set" if isinstance(side, Mapping) else "not set" if side is None else side for side in (old, new)
@@ -95,6 +97,7 @@ def pool_infos(parts: Sequence[NtupleInfo]) -> NtupleInfo:
     return parts[0].model_copy(
         update={
             "inputs": tuple(dict.fromkeys(name for part in parts for name in part.inputs)),
+            "seeds": tuple(dict.fromkeys(seed for part in parts for seed in part.seeds)),
             "events": sum(part.events for part in parts),
             "failed_events": sum(part.failed_events for part in parts),
             "sum_of_weights": sum(part.sum_of_weights for part in parts),

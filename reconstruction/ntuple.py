@@ -117,14 +117,18 @@ def ntuple_writer(path: Path) -> Iterator[NtupleWriter]:
         yield NtupleWriter(file)
 
 
+def is_root(path: Path) -> bool:
+    with path.open("rb") as stream:
+        return stream.read(4) == b"root"
+
+
 @contextmanager
 def open_root(path: Path) -> Iterator[Any]:
     """Open a ROOT file so that whatever damage does to uproot comes out as a ValueError with the path."""
     import uproot
 
-    with path.open("rb") as stream:
-        if stream.read(4) != b"root":
-            raise ValueError(f"{path}: not a ROOT file")
+    if not is_root(path):
+        raise ValueError(f"{path}: not a ROOT file")
     try:
         with uproot.open({path: None}, array_cache=None, handler=uproot.MultithreadedFileSource) as file:
             yield file
@@ -134,9 +138,8 @@ def open_root(path: Path) -> Iterator[Any]:
 
 def is_ntuple(path: Path) -> bool:
     """Whether `path` is a ROOT file with our tree and record."""
-    with path.open("rb") as stream:
-        if stream.read(4) != b"root":
-            return False
+    if not is_root(path):
+        return False
     with open_root(path) as file:
         return "jets" in file and "info" in file
 
@@ -164,6 +167,12 @@ def read_ntuple(path: str | Path) -> Ntuple:
     return Ntuple(concatenate_jets(iterate_jets(path)), info)
 
 
+def ntuple_differences(old: NtupleInfo, new: NtupleInfo) -> list[str]:
+    """In which settings and inputs two ntuples differ."""
+    first, second = ({**side.definition(), "inputs": list(side.inputs)} for side in (old, new))
+    return list(differences(first, second))
+
+
 def refuse_other_ntuple(path: Path, info: NtupleInfo) -> None:
     """Raise FileExistsError if `path` holds anything but an ntuple with the settings and inputs of `info`."""
     if not path.exists() or path.stat().st_size == 0:
@@ -171,9 +180,7 @@ def refuse_other_ntuple(path: Path, info: NtupleInfo) -> None:
     advice = "choose another name, or overwrite it on purpose (--overwrite)"
     if not is_ntuple(path):
         raise FileExistsError(f"{path}: exists and is not an ntuple; {advice}")
-    old, new = ({**side.definition(), "inputs": list(side.inputs)} for side in (read_info(path), info))
-    changed = list(differences(old, new))
-    if changed:
+    if changed := ntuple_differences(read_info(path), info):
         raise FileExistsError(
             f"{path}: holds jets made with other settings ({'; '.join(changed[:3])}); {advice}"
         )

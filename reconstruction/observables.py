@@ -125,8 +125,8 @@ def pt_dispersion(jets: ak.Array) -> np.ndarray:
     return np.sqrt(angularity(jets, 2, 0, 1))
 
 
-def jet_splittings(jets: ak.Array) -> Lists:
-    """The primary splittings of stored jets; constituents without a mass count as massless."""
+def constituent_momenta(jets: ak.Array) -> Lists:
+    """The four-momenta of stored constituents; those without a mass count as massless."""
     pt, eta, phi = (_flat(jets, name).astype(np.float64) for name in ("pt", "eta", "phi"))
     mass = _flat(jets, "mass") if "constituent_mass" in jets.fields else 0.0
     pz = pt * np.sinh(eta)
@@ -137,7 +137,11 @@ def jet_splittings(jets: ak.Array) -> Lists:
         "e": np.sqrt(pt**2 + pz**2 + mass**2),
     }
     owner = np.repeat(np.arange(len(jets)), ak.to_numpy(ak.num(jets["constituent_pt"])))
-    return primary_splittings(Lists(momenta, owner, len(jets)))
+    return Lists(momenta, owner, len(jets))
+
+
+def jet_splittings(jets: ak.Array) -> Lists:
+    return primary_splittings(constituent_momenta(jets))
 
 
 def _groomed(name: str, settings: JetSettings, jets: ak.Array) -> np.ndarray:

@@ -7,7 +7,7 @@ and only the fraction does: f_C = λ f_A + (1 − λ) f_B.
 from __future__ import annotations
 
 import numpy as np
-from scipy import optimize, stats
+from scipy import optimize, special
 
 from .draws import JointDraws, State, gaussian_draws
 from .formulas import fractions
@@ -70,5 +70,5 @@ def closure_test(
 
     dof = len(merge) - 1
     return Closure(
-        draws.quantity(fraction), best.fun, dof, float(stats.chi2.sf(best.fun, dof)) if dof else 1.0
+        draws.quantity(fraction), best.fun, dof, float(special.chdtrc(dof, best.fun)) if dof else 1.0
     )

@@ -11,13 +11,18 @@ from .quantity import Quantity
 
 @dataclass(frozen=True, eq=False)
 class Binned:
-    """Values in bins, with their total errors, the statistical part of those, and the total covariance."""
+    """Values in bins, with their total errors, the statistical part of those, and the total covariance.
+
+    Attributes:
+        systematics: The signed shifts that a study's variations add to the total, by source.
+    """
 
     edges: Array
     values: Array
     errors: Array
     stat: Array
     covariance: Array | None = field(default=None, repr=False)
+    systematics: dict[str, Array] = field(default_factory=dict, repr=False)
 
     @property
     def centres(self) -> Array:

@@ -93,6 +93,7 @@ class Sample:
         distributions: Mapping[str, Histogram] = {},
         profiles: Mapping[str, Histogram] = {},
         labelled: tuple[Sample, Sample] | None = None,
+        shown: Mapping[str, slice] = {},
     ) -> Sample:
         """A sample of separate histograms, which have to be taken as independent of each other.
 
@@ -101,12 +102,17 @@ class Sample:
             distributions: Substructure with one entry per jet; each is normalised to its own total.
             profiles: Substructure given as means per jet, such as the jet shape.
             labelled: The sample's labelled quark jets and gluon jets.
+            shown: For distributions with under- or overflow bins, the other bins. All count as jets.
         """
         blocks, start = {}, len(histogram.values)
         given = {**distributions, **profiles}
         for name, part in given.items():
             bins = slice(start, start := start + len(part.values))
-            blocks[name] = Block(part.edges, bins, None if name in profiles else bins, name in profiles)
+            low, high, _ = shown.get(name, slice(None)).indices(len(part.values))
+            inner = slice(bins.start + low, bins.start + high)
+            blocks[name] = Block(
+                part.edges[low : high + 1], inner, None if name in profiles else bins, name in profiles
+            )
         parts = [histogram, *given.values()]
         truth = None
         if labelled is not None:

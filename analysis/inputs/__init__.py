@@ -1,0 +1,1 @@
+"""From ntuples and jet trees to tables of observables."""

@@ -1,0 +1,94 @@
+"""Observables by name: the built-in ones and the user's own."""
+
+from __future__ import annotations
+
+import difflib
+import importlib.util
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from jettopics.reconstruction import JetSettings, Observable, standard_observables
+
+from ..results import Axis
+from ..study.model import AnalysisSettings
+
+OwnObservable = Observable | Callable[..., Any]
+
+
+def as_observable(given: OwnObservable) -> Observable:
+    return given if isinstance(given, Observable) else Observable(given.__name__, given)
+
+
+def _imported(source: str) -> Observable:
+    """The function or Observable that `FILE.py:NAME` means. This runs the file."""
+    file, name = source.rsplit(":", 1)
+    if not Path(file).is_file():
+        raise FileNotFoundError(f"{file}: no such file, for the observable {name}")
+    spec = importlib.util.spec_from_file_location("user_observables", file)
+    assert spec is not None
+    assert spec.loader is not None
+    module = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except Exception as error:
+        raise ValueError(f"{file}: running it failed with {error!r}") from error
+    found = getattr(module, name, None)
+    if not (isinstance(found, Observable) or callable(found)):
+        raise ValueError(f"{file}: it defines no function or Observable called {name}")
+    return replace(as_observable(found), name=name)
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """The observables of a study: those that separate the topics, and those that are unfolded."""
+
+    separating: dict[str, Observable]
+    substructure: dict[str, Observable]
+
+    @classmethod
+    def of(cls, analysis: AnalysisSettings, jets: JetSettings, own: Sequence[Observable] = ()) -> Catalogue:
+        known = standard_observables(jets, analysis.charged_pt_min) | {given.name: given for given in own}
+
+        def find(name: str) -> Observable:
+            if ".py:" in name:
+                return _imported(name)
+            if found := known.get(name) or known.get(name.strip().lower().replace("-", "_")):
+                return found
+            near = difflib.get_close_matches(name.lower(), known, 2)
+            hint = f"did you mean {' or '.join(near)}?" if near else f"there are {', '.join(known)}"
+            raise ValueError(f"there is no observable {name!r}; {hint}")
+
+        separating, substructure = (
+            {observable.name: observable for observable in map(find, names)}
+            for names in (analysis.observable, analysis.substructure)
+        )
+        for name, observable in separating.items():
+            if observable.profile:
+                raise ValueError(f"{name} is not one number per jet, so it cannot separate topics")
+        if unknown := set(analysis.smearing_of) - set(separating):
+            raise ValueError(
+                f"smearing_of names {sorted(unknown)[0]}, which is not one of {list(separating)}"
+            )
+        if any(analysis.smearing) and not any(observable.counting for observable in separating.values()):
+            raise ValueError(
+                f"smearing needs an observable that counts particles, not {', '.join(separating)}"
+            )
+        return cls(separating, substructure)
+
+    @property
+    def all(self) -> dict[str, Observable]:
+        return self.separating | self.substructure
+
+    def axes(self) -> dict[str, Axis]:
+        return {
+            name: Axis(title=observable.title or name.replace("$", r"\$"), profile=observable.profile)
+            for name, observable in self.all.items()
+        }
+
+
+def smearings(analysis: AnalysisSettings, observable: Observable) -> tuple[float, ...]:
+    """The widths with which an observable is measured."""
+    widths = analysis.smearing_of.get(observable.name, analysis.smearing if observable.counting else (0.0,))
+    return tuple(dict.fromkeys(widths))

@@ -1,0 +1,174 @@
+"""A sample of single jets from one or more ntuples or jet trees, merged with the right weights."""
+
+from __future__ import annotations
+
+import glob
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import awkward as ak
+
+from jettopics.reconstruction import Ntuple, NtupleInfo, read_info
+from jettopics.reconstruction.foreign import BranchMap, read_foreign_jets
+from jettopics.reconstruction.info import differences, pool_infos
+from jettopics.reconstruction.ntuple import (
+    ALL_COLUMNS,
+    COLUMNS,
+    JETS_PER_CHUNK,
+    is_ntuple,
+    is_root,
+    iterate_jets,
+    open_root,
+)
+
+from ..study.model import Combine
+
+# Estimates of one cross-section from N events each differ by less than this plus 5/√N.
+CROSS_SECTION_TOLERANCE = 0.05
+
+
+@dataclass(frozen=True)
+class JetSource:
+    """Jets that can be read in chunks.
+
+    Attributes:
+        parts: For each file, a reader of the given columns, and the factor on its weights.
+        columns: The columns that the jets have.
+        info: The merged record; other people's trees have none.
+        picobarn: The cross-section that a weight of 1 stands for, if known.
+    """
+
+    name: str
+    parts: Sequence[tuple[Callable[[Sequence[str]], Iterator[ak.Array]], float]]
+    columns: frozenset[str]
+    info: NtupleInfo | None = None
+    picobarn: float | None = None
+
+    def chunks(self, columns: Sequence[str]) -> Iterator[ak.Array]:
+        """The jets with at least these columns. Event numbers continue from part to part."""
+        first_event = 0
+        for read, scale in self.parts:
+            last_event = first_event
+            for jets in read(columns):
+                jets["event"], jets["weight"] = jets["event"] + first_event, jets["weight"] * scale
+                last_event = max(last_event, int(ak.max(jets["event"], initial=0, mask_identity=False)))
+                yield jets
+            first_event = last_event + 1
+
+
+def expand(names: Sequence[str]) -> list[str]:
+    """File names with their wildcards expanded, each file once."""
+    found = []
+    for name in names:
+        # Path.glob takes no absolute patterns.
+        matches = [] if Path(name).exists() else sorted(glob.glob(name))  # noqa: PTH207
+        found += matches or [name]
+    for path, times in Counter(Path(name).resolve() for name in found).items():
+        if times > 1:
+            raise ValueError(f"{path}: the file is given twice, so its jets would count twice")
+    return found
+
+
+def own_branches(path: Path) -> BranchMap | None:
+    """The branch map of a ROOT file whose tree `jets` uses our names, if it has such a tree."""
+    if not (path.is_file() and is_root(path)):
+        return None
+    with open_root(path) as file:
+        kind = file.classnames(recursive=False, cycle=False).get("jets", "")
+        names = set(file["jets"].keys()) & set(COLUMNS) if kind.endswith(("TTree", "RNTuple")) else set()
+    if not names & {"multiplicity", "constituent_pt"}:
+        return None
+    return BranchMap.model_validate({"tree": "jets", **{name: name for name in names}})
+
+
+def jet_source(given: Sequence[str] | Ntuple, branches: BranchMap | None, combine: Combine) -> JetSource:
+    """Open a sample's files, and check that they may be merged."""
+    if isinstance(given, Ntuple):
+        reader = partial(_in_memory, given)
+        return JetSource(
+            f"the {given.info.process} ntuple",
+            [(reader, 1.0)],
+            frozenset(ALL_COLUMNS),
+            given.info,
+            _picobarn(given.info),
+        )
+    paths = [Path(name) for name in expand(given)]
+    name = str(paths[0]) + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
+    if branches is None and not is_ntuple(paths[0]):
+        branches = own_branches(paths[0])
+    if branches is not None:
+        if combine == "add":
+            raise ValueError(
+                f"{name}: jet trees have no cross-sections to add them by; put those in their weights"
+            )
+        columns = frozenset({"event", "weight", "label", "multiplicity", *branches.columns})
+        return JetSource(name, [(partial(_foreign, path, branches), 1.0) for path in paths], columns)
+
+    infos = [read_info(path) for path in paths]
+    _check_mergeable(paths, infos, combine)
+    readers, merged = [partial(iterate_jets, path) for path in paths], pool_infos(infos)
+    if combine != "add":
+        return JetSource(
+            name, [(read, 1.0) for read in readers], frozenset(ALL_COLUMNS), merged, _picobarn(merged)
+        )
+    scales = []
+    for path, info in zip(paths, infos, strict=True):
+        if (scale := _picobarn(info)) is None:
+            raise ValueError(f"{path}: it records no cross-section, so it cannot be added as a slice")
+        scales.append(scale)
+    return JetSource(name, list(zip(readers, scales, strict=True)), frozenset(ALL_COLUMNS), merged, 1.0)
+
+
+def _in_memory(ntuple: Ntuple, _: Sequence[str]) -> Iterator[ak.Array]:
+    return (ntuple.jets[start : start + JETS_PER_CHUNK] for start in range(0, len(ntuple), JETS_PER_CHUNK))
+
+
+def _foreign(path: Path, branches: BranchMap, _: Sequence[str]) -> Iterator[ak.Array]:
+    return read_foreign_jets(path, branches)
+
+
+def _picobarn(info: NtupleInfo) -> float | None:
+    return (
+        info.cross_section / info.sum_of_weights if info.cross_section and info.sum_of_weights > 0 else None
+    )
+
+
+def _check_mergeable(paths: list[Path], infos: list[NtupleInfo], combine: Combine) -> None:
+    first = infos[0]
+    holders: dict[int | str, Path] = {}
+    for path, info in zip(paths, infos, strict=True):
+        pair = f"{paths[0]} and {path}"
+        for events in info.seeds if info.seeds else info.inputs:
+            if events in holders and combine != "add":
+                raise ValueError(
+                    f"{holders[events]} and {path} hold the same events: they share a seed or an input"
+                )
+            holders[events] = path
+        jets = [{"process": side.process, **side.settings.model_dump(mode="json")} for side in (first, info)]
+        if changed := list(differences(*jets)):
+            raise ValueError(
+                f"{pair} hold different kinds of jet ({'; '.join(changed[:3])}), and cannot be merged"
+            )
+        if combine != "auto":
+            continue
+        changed = list(differences(_physics(first), _physics(info)))
+        if first.cross_section and info.cross_section:
+            allowed = CROSS_SECTION_TOLERANCE + 5 * (1 / first.events + 1 / info.events) ** 0.5
+            if abs(info.cross_section / first.cross_section - 1) > allowed:
+                changed.append(
+                    f"cross-section: {first.cross_section:.4g} against {info.cross_section:.4g} pb"
+                )
+        if changed:
+            raise ValueError(
+                f'{pair} come from different runs ({"; ".join(changed[:3])}); set combine = "add" to add them by '
+                'cross-section, as slices, or combine = "pool" to mix them as they are'
+            )
+
+
+def _physics(info: NtupleInfo) -> dict[str, object]:
+    """The source without the early stopping, which weights undo."""
+    generator = {key: value for key, value in info.source.get("generator", {}).items() if key != "shortcuts"}
+    return {**info.source, "generator": generator}

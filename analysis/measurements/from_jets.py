@@ -1,0 +1,166 @@
+"""The pairs of a system whose samples hold single jets."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from jettopics.reconstruction import Observable
+from jettopics.reconstruction.info import differences
+from jettopics.reconstruction.labels import is_gluon, is_quark
+from jettopics.topics import PerJet, Sample
+
+from ..inputs.catalogue import Catalogue, smearings
+from ..inputs.jet_sources import JetSource, jet_source
+from ..inputs.table import JetTable, missing_columns, read_table, selection_of
+from .binning import separating_edges
+from .context import Context, HistogramObject
+from .pairs import Pair, Side
+
+# Both samples must agree in these, or their quark jets differ and there are no common topics.
+DEFINING = ("radius", "pt", "z_cut", "beta", "subtraction")
+
+
+def jet_sources(context: Context) -> dict[str, JetSource]:
+    sources = {}
+    for role, given in context.samples.items():
+        assert not isinstance(given, HistogramObject)
+        sources[role] = jet_source(given, context.system.branches, context.system.combine)
+    return sources
+
+
+def jet_catalogue(context: Context, sources: Mapping[str, JetSource]) -> tuple[Catalogue, list[str]]:
+    """The study's observables that the sources can give, and a note on each of the others."""
+    analysis, notes = context.study.analysis, []
+    catalogue = Catalogue.of(analysis, selection_of(sources["a"], context.cuts["a"]), context.own)
+    substructure = dict(catalogue.substructure)
+    for name, observable in catalogue.all.items():
+        for source in sources.values():
+            if missing := missing_columns(observable, source):
+                problem = f"{name} needs {', '.join(missing)}, which {source.name} does not have"
+                if name in catalogue.separating or "substructure" in analysis.model_fields_set:
+                    raise ValueError(problem)
+                if substructure.pop(name, None):
+                    notes.append(f"Left out: {problem}.")
+    return replace(catalogue, substructure=substructure), notes
+
+
+def jet_pairs(context: Context, edges: dict[Any, np.ndarray]) -> Iterator[Pair]:
+    """One pair for each pT bin, separating observable and smearing.
+
+    `edges` holds the bins of substructure that has none of its own, by name. Those of each separating
+    observable are added on first use, so that the variations that follow have the same.
+    """
+    study, sources = context.study, jet_sources(context)
+    catalogue, notes = jet_catalogue(context, sources)
+    notes += _compare(context, sources)
+    tables = {
+        role: read_table(source, catalogue.all, context.cuts[role], study.detector, context.seed(role))
+        for role, source in sources.items()
+    }
+    window = selection_of(sources["a"], context.cuts["a"]).pt if sources["a"].info else study.cuts.get("pt")
+    for pt in pairwise(study.analysis.pt_bins) if study.analysis.pt_bins else [window]:
+        binned = (
+            {role: table.within(*pt) for role, table in tables.items()}
+            if study.analysis.pt_bins and pt
+            else tables
+        )
+        empty = [table.source.name for table in binned.values() if table.columns["weight"].sum() <= 0]
+        if "sideband" in binned and not empty:
+            binned = {**binned, "a": _purified(binned["a"], binned["sideband"], context.system.purity)}
+        for name, observable in catalogue.separating.items():
+            for sigma in smearings(study.analysis, observable) if context.background == "none" else (0.0,):
+                entry = context.entry(pt, sigma, name)
+                if empty:
+                    yield Pair(entry, None, refusal=f"{empty[0]} has no jets here")
+                else:
+                    yield replace(_pair(entry, binned, observable, catalogue, edges), notes=tuple(notes))
+
+
+def _pair(
+    entry: dict[str, Any],
+    tables: Mapping[str, JetTable],
+    observable: Observable,
+    catalogue: Catalogue,
+    edges: dict[Any, np.ndarray],
+) -> Pair:
+    values = {
+        role: table.values[observable.name] + entry["smearing"] * table.columns["noise"]
+        for role, table in tables.items()
+    }
+    key = tuple(entry.values())
+    if key not in edges:
+        edges[key] = separating_edges(observable, [values["a"], values["b"]])
+
+    def sample(role: str) -> Sample:
+        table, full = tables[role], role != "third"
+        substructure = {
+            name: PerJet(edges[name] if unfolded.edges is None else unfolded.edges, table.values[name])
+            for name, unfolded in catalogue.substructure.items()
+            if full
+        }
+        label = table.columns["label"] * full
+        return Sample.from_jets(
+            PerJet(edges[key], values[role]),
+            substructure,
+            weight=table.columns["weight"],
+            event=table.columns["event"],
+            quark=is_quark(label),
+            gluon=is_gluon(label),
+        )
+
+    a, b = (Side(tables[role].source.name, sample(role), tables[role].source.picobarn) for role in "ab")
+    return Pair(
+        entry, (a, b), observable.quark_side, sample("third").histogram if "third" in tables else None
+    )
+
+
+def _compare(context: Context, sources: Mapping[str, JetSource]) -> list[str]:
+    """Refuse samples whose jets are defined differently, and pass on what their records remark."""
+    notes, first = [], sources["a"]
+    for role, source in sources.items():
+        if source.info is None or first.info is None:
+            continue
+        cuts = [
+            selection_of(sources[side], context.cuts[side]).model_dump(mode="json", include=set(DEFINING))
+            for side in ("a", role)
+        ]
+        if changed := list(differences(*cuts)):
+            raise ValueError(
+                f"{first.name} and {source.name} hold different kinds of jet ({'; '.join(changed)})"
+            )
+        media = [{"medium": info.source.get("medium")} for info in (first.info, source.info)]
+        if first.info.seeds and source.info.seeds and (changed := list(differences(*media))):
+            raise ValueError(
+                f"{first.name} and {source.name} are of different systems ({'; '.join(changed)})"
+            )
+        notes += [f"{source.name}: {note}" for note in source.info.notes]
+        if source.info.failed_events:
+            notes.append(
+                f"{source.name}: {source.info.failed_events} of {source.info.events} events failed in the "
+                "generator and were dropped."
+            )
+        if source.info.skipped:
+            notes.append(f"{source.name}: {len(source.info.skipped)} bad input files were skipped.")
+    if first.info is None and not context.cuts["a"]:
+        notes.append("The jet trees are used whole, since the study states no selection.")
+    return notes
+
+
+def _purified(a: JetTable, sideband: JetTable, purity: float) -> JetTable:
+    """A with the sideband's jets added at negative weights, which sum to −(1 − P) of A's."""
+    scale = -(1 - purity) * a.columns["weight"].sum() / sideband.columns["weight"].sum()
+    added = {
+        **sideband.columns,
+        "weight": scale * sideband.columns["weight"],
+        "event": sideband.columns["event"] + a.columns["event"].max() + 1,
+    }
+    return replace(
+        a,
+        columns={name: np.concatenate([column, added[name]]) for name, column in a.columns.items()},
+        values={name: np.concatenate([column, sideband.values[name]]) for name, column in a.values.items()},
+    )

@@ -1,0 +1,1 @@
+"""What a study writes: results, figures and the report."""

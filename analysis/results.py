@@ -1,0 +1,261 @@
+"""A study's results, as objects and as `results.json`, which holds exactly their fields."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from jettopics.topics import Binned, Closure, Histogram, Quantity, Unfolded
+from jettopics.topics.arrays import Array
+from jettopics.topics.kappa import Anchor, FitQuality, KappaEstimate
+
+from .study.validation import describe
+
+FORMAT = 1
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Axis(Record):
+    """An observable's axis label and, for a profile, that of its other axis, as matplotlib takes them."""
+
+    title: str
+    profile: str | None = None
+
+
+class Estimate(Record):
+    """What one estimator found: a `KappaEstimate` without its draws."""
+
+    kappa_ab: Quantity
+    kappa_ba: Quantity
+    anchor_ab: Anchor
+    anchor_ba: Anchor
+    fit: FitQuality
+    error_parts: dict[str, tuple[float, float]]
+    expected: Array | None
+    ratio_curves: Array | None
+
+    @classmethod
+    def of(cls, estimate: KappaEstimate) -> Estimate:
+        return cls(**{name: getattr(estimate, name) for name in cls.model_fields})
+
+
+class Truth(Record):
+    """What the labels say: the quark share of the labelled jets, and κ_qg and κ_gq of those in A.
+
+    Attributes:
+        quark: The histogram of A's labelled quark jets.
+        gluon: That of its gluon jets.
+        irreducibility: The estimate behind κ_qg (its `kappa_ab`) and κ_gq.
+    """
+
+    fraction_a: Quantity | None
+    fraction_b: Quantity | None
+    kappa_qg: Quantity | None
+    kappa_gq: Quantity | None
+    quark: Histogram | None
+    gluon: Histogram | None
+    irreducibility: Estimate | None
+
+
+class Input(Record):
+    """One sample as it entered a result.
+
+    Attributes:
+        effective_jets: The number of unweighted jets with the same precision; None for an unfolded table.
+        cross_section: Of its jets, in pb, where that is known.
+    """
+
+    name: str
+    histogram: Histogram
+    effective_jets: float | None
+    cross_section: Quantity | None = None
+
+
+class PartonFractions(Record):
+    """The fractions converted to quark labels with the κ_qg and κ_gq of the simulated system `calibration`."""
+
+    model_dependent: Literal[True] = True
+    calibration: str
+    fraction_a: Quantity
+    fraction_b: Quantity
+
+
+class Spectrum(Record):
+    """dσ/dpT in a pT bin, in pb/GeV: of all jets of a sample, and of each topic."""
+
+    all: Quantity
+    quark_like: Quantity
+    gluon_like: Quantity
+
+
+class Entry(Record):
+    """What was measured. `pt` is None where the inputs do not say."""
+
+    system: str
+    pt: tuple[float, float] | None
+    smearing: float
+    background: Literal["none", "embedded"]
+    observable: str
+    status: Literal["ok", "upper-limit", "refused"]
+    reason: str | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def key(self) -> tuple[Any, ...]:
+        """What tells this entry from the others of its list."""
+        return (
+            self.system,
+            self.pt,
+            self.smearing,
+            self.background,
+            self.observable,
+            getattr(self, "baseline", None),
+        )
+
+    @property
+    def title(self) -> str:
+        """The system, and how it was treated, in words."""
+        treatment = [f"smeared by {self.smearing:g}"] * bool(self.smearing) + ["embedded"] * (
+            self.background != "none"
+        )
+        return ", ".join([self.system, *treatment])
+
+
+class Result(Entry):
+    """The topics of one system. A is the sample richer in the quark-like topic. If refused, it has no numbers.
+
+    Attributes:
+        estimator: The one that set the result; `fit` is its quality.
+        error_parts: The estimator's errors of (κ_AB, κ_BA) by source, without the study's variations.
+        estimators: Each estimator on its own.
+        skipped: Why others did not apply.
+        separation: How significantly the samples differ, in σ.
+        swapped: Whether the samples were given the other way round.
+        spectra: Of the samples "a" and "b", in a study with pT bins.
+    """
+
+    kappa_ab: Quantity | None = None
+    kappa_ba: Quantity | None = None
+    fraction_a: Quantity | None = None
+    fraction_b: Quantity | None = None
+    fraction_correlation: float | None = None
+    truth: Truth | None = None
+    estimator: str | None = None
+    fit: FitQuality | None = None
+    error_parts: dict[str, tuple[float, float]] = {}
+    estimators: dict[str, Estimate] = {}
+    skipped: dict[str, str] = {}
+    separation: float | None = None
+    swapped: bool = False
+    a: Input | None = None
+    b: Input | None = None
+    topics: Unfolded | None = None
+    substructure: dict[str, Unfolded] = {}
+    closure: Closure | None = None
+    parton_fractions: PartonFractions | None = None
+    spectra: dict[str, Spectrum] = {}
+
+    def __repr__(self) -> str:
+        answer = (
+            self.reason if self.fraction_a is None else f"fractions {self.fraction_a} and {self.fraction_b}"
+        )
+        return f"<Result {self.title}, {self.observable}: {self.status}, {answer}>"
+
+
+class Ratios(Record):
+    """One observable in a system over the same in its baseline; NaN where the baseline is too uncertain.
+
+    Attributes:
+        labelled: The ratios of labelled jets, with the keys of `Unfolded.labelled`.
+    """
+
+    quark_like: Binned
+    gluon_like: Binned
+    labelled: dict[str, Binned]
+
+
+class Modification(Entry):
+    """The topics of a system over those of the unsmeared, unembedded `baseline`, by observable."""
+
+    baseline: str
+    ratios: dict[str, Ratios] = {}
+
+
+class Suppression(Record):
+    """R_AA of quark and of gluon jets, the ratio of the gluons' to the quarks', and the two's correlation."""
+
+    quark: Quantity
+    gluon: Quantity
+    ratio: Quantity
+    correlation: float
+
+
+class Raa(Entry):
+    """Sample B's cross-section per nucleon collision over the baseline's: for all jets, topics and labels."""
+
+    baseline: str
+    all: Quantity | None = None
+    topics: Suppression | None = None
+    truth: Suppression | None = None
+
+
+class Provenance(Record):
+    """Where the numbers come from.
+
+    Attributes:
+        study: All settings, defaults included.
+        inputs: Each input file with its SHA-256 digest and, for an ntuple, its record (`info`).
+    """
+
+    versions: dict[str, str]
+    study: dict[str, Any]
+    inputs: dict[str, dict[str, Any]]
+
+
+class Results(Record):
+    """All that a study found. `results` holds nominal entries; variations enter their errors."""
+
+    format: int = FORMAT
+    provenance: Provenance
+    axes: dict[str, Axis]
+    results: tuple[Result, ...]
+    modification: tuple[Modification, ...] = ()
+    raa: tuple[Raa, ...] = ()
+
+    def __repr__(self) -> str:
+        from .output.terminal import summary_text
+
+        return summary_text(self)
+
+    __str__ = __repr__
+
+    def find(self, system: str | None = None, **others: Any) -> Result:
+        """The first result with these fields, as in `find("pbpb", smearing=11)`."""
+        wanted = others if system is None else {"system": system, **others}
+        for result in self.results:
+            if all(getattr(result, name) == value for name, value in wanted.items()):
+                return result
+        raise KeyError(f"no result has {wanted}; there are {[result.key[:-1] for result in self.results]}")
+
+    def to_json(self) -> str:
+        return self.model_dump_json() + "\n"
+
+
+def load_results(path: str | Path) -> Results:
+    """Read `results.json`, given as the file or its folder."""
+    path = Path(path) / "results.json" if Path(path).is_dir() else Path(path)
+    try:
+        stored = json.loads(path.read_bytes())
+        if isinstance(stored, dict) and stored.get("format", FORMAT) != FORMAT:
+            raise ValueError(f"format {stored['format']} is newer than this jettopics; upgrade it")
+        return Results.model_validate(stored)
+    except ValidationError as error:
+        raise ValueError(f"{path}: not a results file: {describe(error)}") from error
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{path}: {error}") from error

@@ -1,0 +1,1 @@
+"""Generated samples, as shards that workers make."""

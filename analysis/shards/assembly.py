@@ -1,0 +1,69 @@
+"""From the shards of an order to one ntuple with exactly the jets that were asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from jettopics.reconstruction import Ntuple, NtupleInfo, read_ntuple
+from jettopics.reconstruction.info import pool_infos
+from jettopics.reconstruction.ntuple import ntuple_writer
+from jettopics.reconstruction.selection import Cut
+
+from .production import Order
+from .recipe import Shard
+
+KEPT = "jets kept for the requested number"
+
+
+def expected_info(order: Order) -> NtupleInfo:
+    """The part of the ntuple's record that is known before any event is made."""
+    recipe = order.recipe
+    size = f"{order.events} events" if order.jets is None else f"{order.jets} jets"
+    stored, counted = (cuts.model_dump(mode="json") for cuts in (recipe.selection, order.counted))
+    within = "".join(f", {name} = {value}" for name, value in counted.items() if value != stored[name])
+    return NtupleInfo(
+        process=recipe.process,
+        settings=recipe.selection,
+        source=recipe.source,
+        inputs=(f"{recipe.stream}, seed {recipe.seed}, {size}{within}, shards {recipe.key()}",),
+        seeds=(recipe.first_seed,),
+    )
+
+
+def trimmed_shards(order: Order, shards: Sequence[Shard]) -> Iterator[Ntuple]:
+    """The shards up to the last jet that is wanted. The events and the sum of weights end with its event."""
+    wanted = order.jets
+    for shard in shards:
+        whole = read_ntuple(order.path(shard))
+        if wanted is None:
+            yield whole
+            continue
+        jets, events = whole.jets, shard.events
+        counted = np.flatnonzero(order.counts(jets))
+        if len(counted) >= wanted:
+            jets = jets[: counted[wanted - 1] + 1]
+            events = int(jets["event"][-1]) - shard.first_event + 1
+        wanted -= len(counted)
+        update = {
+            "events": events,
+            "sum_of_weights": whole.info.sum_of_weights * events / shard.events,
+            "cut_flow": (*whole.info.cut_flow, Cut.of(KEPT, np.asarray(jets["weight"]))),
+        }
+        yield Ntuple(jets, whole.info.model_copy(update=update))
+
+
+def assemble(order: Order, shards: Sequence[Shard], path: Path) -> NtupleInfo:
+    """Write the order's ntuple, one shard at a time."""
+    infos = []
+    with ntuple_writer(path) as writer:
+        for part in trimmed_shards(order, shards):
+            writer.extend(part.jets)
+            infos.append(part.info)
+        info = pool_infos(infos).model_copy(update={"inputs": expected_info(order).inputs})
+        if not info.jets:
+            raise ValueError(f"{order.title}: {info.why_empty()}")
+        writer.finish(info)
+    return info

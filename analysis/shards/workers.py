@@ -1,0 +1,74 @@
+"""Where jobs run: in this process, on this machine's cores, or on a Dask cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+# Workers of a killed run end by themselves after this long without a job.
+IDLE_SECONDS = 60
+CRASH = (
+    "a worker process died, perhaps for lack of memory; the same command carries on from the finished shards"
+)
+
+
+@dataclass(frozen=True)
+class Workers:
+    """An executor, and how many jobs it can run at once just now."""
+
+    executor: Executor
+    capacity: Callable[[], int]
+
+
+class _InProcess(Executor):
+    def submit(self, job: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        done: Future[Any] = Future()
+        done.set_result(job(*args, **kwargs))
+        return done
+
+
+@contextmanager
+def local_workers(count: int | None) -> Iterator[Workers]:
+    """`count` processes, by default one per core. Each uses one thread, so that rounding is the same in all."""
+    # Unlike the standard library's, loky's workers do not rerun the user's script, and take their lambdas.
+    import loky
+
+    if count is not None and count < 1:
+        raise ValueError(f"the number of workers must be at least 1, not {count}")
+    count = count or loky.cpu_count()
+    if count == 1:
+        with threadpool_limits(1):
+            yield Workers(_InProcess(), lambda: 1)
+        return
+    threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+    executor = loky.ProcessPoolExecutor(count, timeout=IDLE_SECONDS, env=threads)
+    try:
+        yield Workers(executor, lambda: count)
+    except BrokenExecutor as error:
+        raise ChildProcessError(CRASH) from error
+    finally:
+        executor.shutdown(kill_workers=True)
+
+
+@contextmanager
+def cluster_workers(address: str) -> Iterator[Workers]:
+    """The workers of a Dask scheduler. Dask gives the jobs of a lost worker to another."""
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError as error:
+        raise ValueError('a scheduler needs Dask: in the checkout, run pip install ".[cluster]"') from error
+    try:
+        client = Client(address, set_as_default=False)
+    except OSError as error:
+        raise ConnectionError(f"{address}: no Dask scheduler answers there ({error})") from error
+    with client:
+        try:
+            # One job waits, so that a cluster that grows on demand sees a demand.
+            yield Workers(client.get_executor(pure=False), lambda: sum(client.nthreads().values()) + 1)
+        except KilledWorker as error:
+            raise ChildProcessError(CRASH) from error

@@ -1,0 +1,1 @@
+"""The study file: its model, presets, loading and printing."""

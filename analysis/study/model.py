@@ -1,0 +1,216 @@
+"""The settings of a study. Each stage owns its own model; this composes them."""
+
+from __future__ import annotations
+
+import re
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+
+from jettopics.generation import GeneratorSettings, MediumSettings
+from jettopics.generation.background import BackgroundSettings
+from jettopics.reconstruction import JetSettings
+from jettopics.reconstruction.foreign import BranchMap
+from jettopics.reconstruction.settings import SubtractionSettings
+from jettopics.topics import EstimatorSettings
+
+OneOrMore = BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
+Name = Annotated[str, StringConstraints(pattern=r"^[^\x00-\x1f\x7f]+$", max_length=80)]
+Names = Annotated[tuple[str, ...], OneOrMore]
+Widths = Annotated[tuple[Annotated[float, Field(ge=0, le=100)], ...], OneOrMore, Field(min_length=1)]
+JetCount = Annotated[int, Field(ge=1, le=10**9)]
+JetCounts = Annotated[
+    tuple[JetCount, JetCount],
+    BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given] * 2),
+]
+Combine = Literal["auto", "pool", "add"]
+
+
+def slug(name: str) -> str:
+    """A user's name as part of a file name."""
+    return re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_") or "unnamed"
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class AnalysisSettings(Table):
+    """What is measured."""
+
+    observable: Names = Field(
+        ("multiplicity",),
+        min_length=1,
+        description='What separates the topics; several give a result each. "FILE.py:FUNCTION" is your own.',
+    )
+    substructure: Names = Field(
+        ("multiplicity", "shape", "fragmentation", "mass", "zg"), description="The observables to unfold."
+    )
+    smearing: Widths = Field(
+        (0.0,), description="Widths σ of the N(0, σ) added to a counting observable; a result each."
+    )
+    smearing_of: dict[str, Widths] = Field({}, description="Other widths for single observables, by name.")
+    charged_pt_min: float = Field(1.0, ge=0, description="The pT threshold of charged_multiplicity, in GeV.")
+    pt_bins: tuple[float, ...] | None = Field(
+        None, min_length=2, max_length=50, description="Edges of jet pT bins, in GeV, for spectra and R_AA."
+    )
+    baselines: Names | None = Field(
+        None, description="The systems by which all others are divided. Unset: pp, or else the first system."
+    )
+
+    @model_validator(mode="after")
+    def _bins_rise(self) -> Self:
+        if self.pt_bins and any(low >= high for low, high in pairwise(self.pt_bins)):
+            raise ValueError("pt_bins must rise")
+        return self
+
+
+class DetectorSettings(Table):
+    """Distortions of the stored jets, mostly for variations."""
+
+    jet_energy_scale: float = Field(1.0, ge=0.5, le=2, description="A factor on each jet's pT and mass.")
+    jet_energy_resolution: float = Field(0.0, ge=0, le=0.2, description="The Gaussian spread of that factor.")
+    tracking_efficiency: float = Field(
+        1.0, gt=0, le=1, description="The chance that a charged constituent is kept."
+    )
+
+    def reach(self, low: float, high: float) -> tuple[float, float]:
+        """The window of stored pT from which jets move into (low, high), out to 3.5 σ of the resolution."""
+        spread = 3.5 * self.jet_energy_resolution
+        return low / (self.jet_energy_scale * (1 + spread)), high / (self.jet_energy_scale * (1 - spread))
+
+
+class EmbeddingSettings(BackgroundSettings):
+    """With this table, each generated system is also measured inside a heavy-ion background."""
+
+    files: Names = Field((), description="Event files to take the background from, in place of the model.")
+    subtraction: SubtractionSettings = SubtractionSettings()
+
+
+class SubstructureHistograms(Table):
+    """One observable's histograms, each as FILE or FILE:NAME."""
+
+    a: str = Field(description="Of sample A.")
+    b: str = Field(description="Of sample B.")
+    quark: str | None = Field(None, description="Of labelled quark jets.")
+    gluon: str | None = Field(None, description="Of labelled gluon jets.")
+
+
+class System(Table):
+    """A collision system. It is generated unless `a` and `b` name its samples."""
+
+    jets: JetCounts | None = Field(None, description="Generated: other sample sizes than the study's.")
+    forward_eta: tuple[float, float] | None = Field(
+        None, description="Generated: the |η| range of a further dijet sample for the closure test."
+    )
+    a: Names = Field((), description="The quark-rich sample: ntuples, jet trees, or a histogram.")
+    b: Names = Field((), description="The gluon-rich sample.")
+    third: Names = Field((), description="A further sample for the closure test.")
+    combine: Combine = Field(
+        "auto",
+        description="How several ntuples merge: pool (parts of one sample), add (slices, by cross-section), "
+        "or auto (pool, but refuse ones that differ).",
+    )
+    sideband: Names = Field((), description="A sample of what contaminates A, to be subtracted from it.")
+    purity: float = Field(1.0, gt=0, le=1, description="The share of A that is not that contamination.")
+    purity_error: float = Field(0.0, ge=0, description="The error of the purity.")
+    covariance_a: str | None = Field(None, description="The covariance or correlation matrix of histogram A.")
+    covariance_b: str | None = Field(None, description="That of histogram B.")
+    calibration: str | None = Field(
+        None, description="The system whose labels convert these fractions to parton labels. Unset: this one."
+    )
+    medium: MediumSettings | None = None
+    branches: BranchMap | None = None
+    histograms: dict[Name, SubstructureHistograms] = {}
+
+    @property
+    def generated(self) -> bool:
+        return not self.a
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        if bool(self.a) != bool(self.b):
+            raise ValueError("name both samples, a and b, or neither to generate them")
+        of_generated = {"jets", "forward_eta", "medium"}
+        changed = set(self.model_dump(exclude_defaults=True, exclude={"calibration"}))
+        if stray := changed - of_generated if self.generated else changed & of_generated:
+            kind = "a generated system" if self.generated else "a system whose samples are given"
+            raise ValueError(f"{', '.join(sorted(stray))} cannot be set for {kind}")
+        if not self.sideband and (self.purity < 1 or self.purity_error > 0):
+            raise ValueError("a purity needs a sideband to subtract")
+        if self.sideband and "purity" not in self.model_fields_set:
+            raise ValueError("a sideband needs a purity")
+        if self.purity_error >= self.purity:
+            raise ValueError("purity_error must be below the purity")
+        if self.forward_eta and not 0 <= self.forward_eta[0] < self.forward_eta[1]:
+            raise ValueError("forward_eta must rise, as in [1, 2]")
+        return self
+
+
+class Variation(Table):
+    """A systematic variation: only the settings that differ from the study's."""
+
+    source: Name | None = Field(
+        None, description="Variations of one source, such as up and down, count once, with the largest shift."
+    )
+    generator: dict[str, Any] = Field({}, description="Changes to [generator]; Pythia settings are appended.")
+    medium: dict[str, Any] = Field({}, description="Changes to the medium of every system that has one.")
+    selection: dict[str, Any] = Field({}, description="Changes to [selection].")
+    detector: dict[str, Any] = Field({}, description="Changes to [detector].")
+    embedding: dict[str, Any] = Field({}, description="Changes to [embedding], its subtraction included.")
+    estimator: dict[str, Any] = Field({}, description="Changes to [estimator].")
+    systems: dict[str, dict[str, Any]] = Field(
+        {}, description="Changes to single systems, such as other files."
+    )
+
+
+class Study(Table):
+    """Everything that decides a study's numbers. The defaults are those of arXiv:2204.00641."""
+
+    seed: int = Field(1, ge=0, lt=2**63, description="Fixes every random number.")
+    jets: JetCounts = Field(
+        (10_000, 10_000), description="Selected jets in each generated sample, or a pair [γ+jet, dijet]."
+    )
+    generator: GeneratorSettings = GeneratorSettings()
+    selection: JetSettings = JetSettings()
+    detector: DetectorSettings = DetectorSettings()
+    analysis: AnalysisSettings = AnalysisSettings()
+    estimator: EstimatorSettings = EstimatorSettings()
+    embedding: EmbeddingSettings | None = None
+    systems: dict[Name, System] = Field({"pp": System()}, min_length=1, max_length=100)
+    variations: dict[Name, Variation] = Field({}, max_length=100)
+
+    @property
+    def baselines(self) -> tuple[str, ...]:
+        if self.analysis.baselines is not None:
+            return self.analysis.baselines
+        return (next((name for name in self.systems if name.lower() == "pp"), next(iter(self.systems))),)
+
+    @property
+    def cuts(self) -> dict[str, Any]:
+        """The selection settings that the study states. Given ntuples keep their own for the rest."""
+        stated = {name: getattr(self.selection, name) for name in self.selection.model_fields_set}
+        bins = self.analysis.pt_bins
+        return stated | ({"pt": (bins[0], bins[-1])} if bins else {})
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        named = {
+            *self.baselines,
+            *(system.calibration for system in self.systems.values() if system.calibration),
+        }
+        if unknown := sorted(named - set(self.systems)):
+            raise ValueError(
+                f"the baseline or calibration {unknown[0]!r} is none of the systems {list(self.systems)}"
+            )
+        for table, names in {"systems": list(self.systems), "variations": list(self.variations)}.items():
+            if len({slug(name) for name in names}) < len(names):
+                raise ValueError(
+                    f"the names of the {table} must differ in their letters or digits: {list(names)}"
+                )
+        if "pt" in self.selection.model_fields_set and self.selection.pt != self.cuts["pt"]:
+            raise ValueError("selection.pt contradicts analysis.pt_bins, which sets the window by itself")
+        if self.embedding and not any(system.generated for system in self.systems.values()):
+            raise ValueError("[embedding] acts on generated systems, and the study has none")
+        return self

@@ -1,0 +1,103 @@
+"""Settings as users type them: keys and choices in any letter case, and mistakes answered in one line."""
+
+from __future__ import annotations
+
+import difflib
+import re
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal, TypeVar, get_args, get_origin
+
+from pydantic import BaseModel, ValidationError, create_model
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def validated(model: type[Model], given: Mapping[str, Any]) -> Model:
+    """`given` as a `model`, or a ValueError that names the key and the cause."""
+    try:
+        return model.model_validate(_respelt(given, model, ""))
+    except ValidationError as error:
+        raise ValueError(describe(error)) from error
+
+
+def merged(old: Any, new: Any) -> Any:
+    """Nested settings, with those of `new` laid over those of `old`."""
+    if isinstance(old, Mapping) and isinstance(new, Mapping):
+        return {**old, **{key: merged(old.get(key), value) for key, value in new.items()}}
+    return new
+
+
+def assignments(texts: Sequence[str]) -> dict[str, Any]:
+    """Nested settings from texts such as `selection.pt=[100, 120]`. A word needs no quotes."""
+    settings: dict[str, Any] = {}
+    for text in texts:
+        key, _, value = text.partition("=")
+        is_word = re.fullmatch(r"[A-Za-z][\w-]*", value.strip()) and value.strip() not in (
+            "true",
+            "false",
+            "inf",
+        )
+        try:
+            settings = merged(settings, tomllib.loads(f'{key} = "{value.strip()}"' if is_word else text))
+        except tomllib.TOMLDecodeError as error:
+            raise ValueError(f"{text}: not KEY=VALUE with a TOML value ({error})") from error
+    return settings
+
+
+def validated_tables(models: Mapping[str, type[BaseModel]], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Each table of `given` as its model; one that is missing has its defaults."""
+    fields: dict[str, Any] = {name: (model, model()) for name, model in models.items()}
+    return dict(validated(create_model("Tables", **fields), given))
+
+
+def describe(error: ValidationError) -> str:
+    """The first of pydantic's complaints, as `key: cause`."""
+    first = error.errors()[0]
+    place = ".".join(part for part in first["loc"] if isinstance(part, str))
+    cause = first["msg"].removeprefix("Value error, ")
+    if first["type"] not in ("value_error", "missing"):
+        cause += f", not {first['input']!r:.80}"
+    return f"{place}: {cause[0].lower()}{cause[1:]}" if place else cause
+
+
+def alternatives(annotation: Any) -> Iterator[Any]:
+    """The models, tables and choices that an annotation allows."""
+    if get_origin(annotation) in (dict, Literal) or (
+        isinstance(annotation, type) and issubclass(annotation, BaseModel)
+    ):
+        yield annotation
+    else:
+        for argument in get_args(annotation):
+            yield from alternatives(argument)
+
+
+def _folded(word: str) -> str:
+    return word.strip().casefold().replace("-", "_").replace(" ", "_")
+
+
+def _respelt(given: Any, annotation: Any, place: str) -> Any:
+    for kind in alternatives(annotation):
+        if get_origin(kind) is Literal:
+            for choice in get_args(kind):
+                if isinstance(given, str) and _folded(str(choice)) == _folded(given):
+                    return choice
+        elif isinstance(given, Mapping) and get_origin(kind) is dict:
+            return {key: _respelt(value, get_args(kind)[1], f"{place}{key}.") for key, value in given.items()}
+        elif isinstance(given, Mapping):
+            return _respelt_table(given, kind, place)
+    return given
+
+
+def _respelt_table(given: Mapping[str, Any], model: type[BaseModel], place: str) -> dict[str, Any]:
+    fields, table = model.model_fields, {}
+    for key, value in given.items():
+        name = _folded(key)
+        if name not in fields:
+            near = difflib.get_close_matches(name, fields, 2)
+            hint = f"did you mean {' or '.join(near)}?" if near else f"the keys here are {', '.join(fields)}"
+            raise ValueError(f"{place}{key}: unknown key; {hint}")
+        if name in table:
+            raise ValueError(f"{place}{key}: {name} is set twice")
+        table[name] = _respelt(value, fields[name].annotation, f"{place}{name}.")
+    return table

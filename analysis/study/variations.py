@@ -1,0 +1,66 @@
+"""A study's variations, each as a study of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from .model import Study, Variation
+from .validation import merged, validated
+
+PURITY_SOURCE = "photon purity"
+
+
+def patched(study: Study, changes: Mapping[str, Any]) -> Study:
+    """A copy of `study` with nested `changes`, such as {"estimator": {"estimator": "roc-fit"}}."""
+    return validated(Study, merged(_stated(study), changes))
+
+
+def _stated(study: Study) -> dict[str, Any]:
+    stated = study.model_dump(exclude_unset=True)
+    return {"systems": {name: {} for name in study.systems}, **stated}
+
+
+def variations(study: Study) -> dict[str, Variation]:
+    """The named variations, and a pair for each photon purity that has an error."""
+    found = dict(study.variations)
+    for direction, sign in {"up": 1, "down": -1}.items():
+        purities = {
+            name: {"purity": min(system.purity + sign * system.purity_error, 1.0), "purity_error": 0}
+            for name, system in study.systems.items()
+            if system.purity_error
+        }
+        if purities:
+            found[f"{PURITY_SOURCE} {direction}"] = Variation(source=PURITY_SOURCE, systems=purities)
+    return found
+
+
+def varied_studies(study: Study) -> dict[str, Study]:
+    """The whole study as each variation changes it. A ValueError names the variation that is wrong."""
+    varied = {}
+    for name, variation in variations(study).items():
+        try:
+            varied[name] = _varied(study, variation)
+        except ValueError as error:
+            raise ValueError(f"variations.{name}: {error}") from error
+    return varied
+
+
+def _varied(study: Study, variation: Variation) -> Study:
+    changes = variation.model_dump(exclude={"source", "medium"}, exclude_defaults=True)
+    if unknown := set(variation.systems) - set(study.systems):
+        raise ValueError(f"there is no system {sorted(unknown)[0]!r}")
+    if variation.embedding and study.embedding is None:
+        raise ValueError("the study has no [embedding] to change")
+    if variation.medium:
+        media = {
+            name: {"medium": variation.medium} for name, system in study.systems.items() if system.medium
+        }
+        if not media:
+            raise ValueError("no system has a medium to change")
+        changes = merged({"systems": media}, changes)
+    if variation.generator and not any(system.generated for system in study.systems.values()):
+        raise ValueError("no system is generated, so the generator's settings change nothing")
+    if isinstance(appended := variation.generator.get("pythia"), list | tuple):
+        changes["generator"]["pythia"] = [*study.generator.pythia, *appended]
+    return patched(study.model_copy(update={"variations": {}}), changes)

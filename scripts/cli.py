@@ -1,0 +1,231 @@
+"""The `jettopics` command. Each subcommand parses its arguments and calls one public function.
+
+The library is imported inside the subcommands, so that `--help` starts at once.
+"""
+
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+from typer import Argument, Option
+
+app = typer.Typer(
+    help="Tell quark jets from gluon jets without labels, in pp and PbPb collisions.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Seed = Annotated[int, Option(min=0, help="Fixes every random number.")]
+Workers = Annotated[int | None, Option(min=1, help="Processes to use; by default, one per core.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace a file that was made with other settings.")]
+Window = Annotated[
+    tuple[float, float] | None, Option(metavar="LOW HIGH", help="Jet pT window in GeV [80 100].")
+]
+Eta = Annotated[float | None, Option(metavar="MAX", help="Largest |η| of a jet [1].")]
+Settings = Annotated[
+    list[str] | None,
+    Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Any setting of a study file, as in selection.radius=0.3. Repeatable.",
+    ),
+]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"jettopics {version('jettopics')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def _stage_settings(settings: list[str] | None, tables: dict[str, Any], **selection: Any) -> dict[str, Any]:
+    """The models of `tables`, filled from `--set` and from the options for the selection."""
+    from jettopics.analysis.study.validation import assignments, validated_tables
+
+    given = assignments(settings or [])
+    stated = {name: value for name, value in selection.items() if value is not None}
+    return validated_tables(tables, {**given, "selection": {**given.get("selection", {}), **stated}})
+
+
+@app.command()
+def run(
+    study: Annotated[
+        str, Argument(help="A TOML file, or a preset: quick, paper, spectra or embedded.")
+    ] = "quick",
+    out: Annotated[Path, Option(metavar="DIR", help="The output folder.")] = Path("results"),
+    jets: Annotated[int | None, Option(min=1, help="Selected jets per sample.")] = None,
+    seed: Annotated[int | None, Option(min=0, help="Replaces the study's seed.")] = None,
+    workers: Workers = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Generate on this Dask cluster.")] = None,
+    settings: Settings = None,
+) -> None:
+    """Run a study, from the events to the report. Repeat the command to carry on after an interruption."""
+    from jettopics.analysis import load_study, run_study
+    from jettopics.analysis.study.validation import assignments
+
+    loaded = load_study(study, **assignments(settings or []))
+    print(run_study(loaded, out, jets=jets, seed=seed, workers=workers, scheduler=scheduler))
+    print(f"\nOpen {out / 'report.html'}")
+
+
+@app.command()
+def init(preset: Annotated[str, Argument(help="quick, paper, spectra or embedded.")] = "quick") -> None:
+    """Print a commented study file."""
+    from jettopics.analysis import study_template
+
+    print(study_template(preset), end="")
+
+
+@app.command()
+def generate(
+    process: Annotated[Literal["dijet", "gamma-jet"], Option(case_sensitive=False)],
+    out: Annotated[
+        Path, Option(metavar="FILE", help="FILE.root for an ntuple, FILE.hepmc3[.gz] for events.")
+    ],
+    system: Annotated[Literal["pp", "pbpb"], Option(case_sensitive=False)] = "pp",
+    jets: Annotated[int | None, Option(min=1, help="How many selected jets.")] = None,
+    events: Annotated[int | None, Option(min=1, help="Or how many events.")] = None,
+    pt: Window = None,
+    eta: Eta = None,
+    pythia: Annotated[
+        list[str] | None, Option(metavar="SETTING", help="A Pythia setting. Repeatable.")
+    ] = None,
+    settings: Settings = None,
+    seed: Seed = 1,
+    workers: Workers = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Generate one sample. --set takes keys of generator, selection and, for PbPb, medium."""
+    from jettopics.analysis import generate_sample
+    from jettopics.analysis.output.terminal import cut_flow_text
+    from jettopics.generation import GeneratorSettings, MediumSettings
+    from jettopics.reconstruction import JetSettings
+
+    tables = {"generator": GeneratorSettings, "selection": JetSettings} | (
+        {"medium": MediumSettings} if system == "pbpb" else {}
+    )
+    stages = _stage_settings(settings, tables, pt=pt, eta_max=eta)
+    stages["generator"] = stages["generator"].model_copy(
+        update={"pythia": (*stages["generator"].pythia, *(pythia or ()))}
+    )
+    info = generate_sample(
+        process, out, jets=jets, events=events, **stages, seed=seed, workers=workers, overwrite=overwrite
+    )
+    print(f"{cut_flow_text(info)}\nWrote {out}")
+
+
+@app.command()
+def reconstruct(
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="Event files, plain or compressed.")],
+    process: Annotated[Literal["dijet", "gamma-jet", "inclusive"], Option(case_sensitive=False)],
+    out: Annotated[Path, Option(metavar="FILE.root", help="The ntuple to write.")],
+    pt: Window = None,
+    eta: Eta = None,
+    weight: Annotated[
+        str | None, Option(metavar="NAME", help="The event weight; by default, the nominal one.")
+    ] = None,
+    hole_subtraction: Annotated[
+        bool | None, Option(help="Subtract medium holes, where a file has them [on].")
+    ] = None,
+    subtract_background: Annotated[
+        bool, Option("--subtract-background", help="The events hold a heavy-ion background.")
+    ] = False,
+    skip_bad: Annotated[
+        bool, Option("--skip-bad", help="Leave out files that cannot be read, and list them.")
+    ] = False,
+    settings: Settings = None,
+    workers: Workers = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Find the jets in event files and write an ntuple. --set takes keys of selection."""
+    from jettopics.analysis.output.progress import progress_display
+    from jettopics.analysis.output.terminal import cut_flow_text
+    from jettopics.reconstruction import JetSettings, reconstruct_files
+
+    settings = ["selection.subtraction={}"] * subtract_background + (settings or [])
+    selection = _stage_settings(
+        settings, {"selection": JetSettings}, pt=pt, eta_max=eta, subtract_holes=hole_subtraction
+    )["selection"]
+    with progress_display(len(files) > 1) as display:
+        bar = display.bar("files", len(files))
+        info = reconstruct_files(
+            files,
+            process,
+            out,
+            selection,
+            weight=weight,
+            skip_bad=skip_bad,
+            workers=workers,
+            overwrite=overwrite,
+            progress=lambda done, _: bar.advance(int(done > 0)),
+        )
+    print(f"{cut_flow_text(info)}\nWrote {out}")
+
+
+@app.command()
+def analyze(
+    a: Annotated[
+        str, Argument(help="The quark-rich sample: an ntuple, FILE:NAME, or a file with one histogram.")
+    ],
+    b: Annotated[str, Argument(help="The gluon-rich sample. A quoted wildcard merges several ntuples.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The output folder.")],
+    observable: Annotated[str, Option(metavar="NAME", help="What separates the topics.")] = "multiplicity",
+    substructure: Annotated[
+        list[str] | None, Option(metavar="NAME", help="What to unfold. Repeatable.")
+    ] = None,
+    estimator: Annotated[
+        str, Option(metavar="NAME", help="Only skew-normal, ratio-fit, roc-fit or anchor-bin.")
+    ] = "auto",
+    smear: Annotated[
+        float, Option(metavar="SIGMA", min=0, help="Add N(0, SIGMA) to the multiplicity.")
+    ] = 0.0,
+    third: Annotated[str | None, Option(metavar="C", help="A further sample for the closure test.")] = None,
+    system: Annotated[str, Option(metavar="NAME", help="What to call the collision system.")] = "data",
+    seed: Seed = 1,
+    workers: Annotated[int, Option(min=1, help="Processes that draw the figures.")] = 1,
+) -> None:
+    """Find the topics of two samples."""
+    from jettopics import analysis
+
+    results = analysis.analyze(
+        a,
+        b,
+        out,
+        observable=observable,
+        substructure=substructure,
+        estimator=estimator,
+        smear=smear,
+        third=third,
+        system=system,
+        seed=seed,
+        workers=workers,
+        progress=True,
+    )
+    print(f"{results}\n\nOpen {out / 'report.html'}")
+
+
+def main() -> None:
+    # A batch system's TERM then stops the workers and removes partial files, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app()
+    except OSError as error:
+        sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+    except ValueError as error:
+        sys.exit(f"error: {error}")
