@@ -67,6 +67,16 @@ def stream_jets(
     return info.model_copy(update={"cross_section": cross_section})
 
 
+def visible_particles(particles: Lists) -> np.ndarray:
+    """Which particles jets are made of."""
+    return (particles["role"] != Role.HOLE) & ~_is_neutrino(particles)
+
+
+def _is_neutrino(particles: Lists) -> np.ndarray:
+    pid = np.abs(particles["pid"])
+    return np.logical_or.reduce([pid == neutrino for neutrino in NEUTRINOS])
+
+
 def _hole_notes(particles: Lists, settings: JetSettings) -> tuple[str, ...]:
     if not (particles["role"] == Role.HOLE).any():
         return ()
@@ -93,8 +103,7 @@ def _select_jets(
     batch: EventBatch, particles: Lists, process: Process, settings: JetSettings, flow: list[Cut]
 ) -> ak.Array:
     subtraction = settings.subtraction
-    is_hole, pid = particles["role"] == Role.HOLE, np.abs(particles["pid"])
-    visible = ~np.logical_or.reduce([is_hole, *(pid == neutrino for neutrino in NEUTRINOS)])
+    visible, is_hole = visible_particles(particles), particles["role"] == Role.HOLE
     flow.append(Cut.of("events that reach the jet finder", batch.weight))
 
     photon = dict.fromkeys(("pt", "eta", "phi", "isolation"), np.zeros(len(batch)))
@@ -117,7 +126,7 @@ def _select_jets(
 
     with_holes = jets = Lists(jets.columns | {"index": np.arange(len(jets.owner))}, jets.owner, jets.size)
     if settings.subtract_holes and is_hole.any():
-        holes = particles.rows(is_hole & ~np.isin(pid, NEUTRINOS)).to_awkward()
+        holes = particles.rows(is_hole & ~_is_neutrino(particles)).to_awkward()
         momenta = Lists.from_awkward(subtract_holes(jets.to_awkward(), holes, settings.radius))
         jets = Lists(jets.columns | momenta.columns, jets.owner, jets.size)
     jets, rule = candidates(jets, process, photon["phi"], settings)

@@ -29,7 +29,7 @@ class SubtractionSettings(BaseModel):
         description="A cone of radius 0.2 this far above the background is left out of its estimate.",
     )
     alpha: float = Field(
-        0.0, ge=0, le=2, description="Constituent subtraction: the power of pT in the distance to a ghost."
+        2.0, ge=0, le=2, description="Constituent subtraction: the power of pT in the distance to a ghost."
     )
     charged_pt_min: float = Field(1.0, ge=0, description="Threshold of the subtracted charged multiplicity.")
     core_particle_pt: float = Field(4.0, ge=0, description="Constituents above this pT make a jet's core.")
@@ -41,6 +41,17 @@ class SubtractionSettings(BaseModel):
     @classmethod
     def _each_once(cls, harmonics: tuple[int, ...]) -> tuple[int, ...]:
         return tuple(sorted(set(harmonics)))
+
+
+class Ambient(BaseModel):
+    """What the hard scattering itself adds to the estimated background, per unit area in y and φ."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    pt: float = Field(0.0, ge=0, description="Transverse momentum, in GeV.")
+    mass_term: float = Field(0.0, ge=0, description="mT − pT, in GeV.")
+    count: float = Field(0.0, ge=0, description="Particles.")
+    charged: float = Field(0.0, ge=0, description="Charged particles above the subtraction's threshold.")
 
 
 class JetSettings(BaseModel):
@@ -76,6 +87,9 @@ class JetSettings(BaseModel):
     subtract_holes: bool = Field(True, description="Subtract medium holes, in files that have them.")
     subtraction: SubtractionSettings | None = Field(
         None, description="Subtract a heavy-ion background. Without this, events are taken to have none."
+    )
+    ambient: Ambient = Field(
+        Ambient(), description="The part of the estimated background that is signal, and is not subtracted."
     )
 
     @model_validator(mode="after")

@@ -11,14 +11,9 @@ import math
 import numpy as np
 from numba import njit
 
-from .grid import COLUMNS, HEIGHT, REACH, ROWS, WIDTH, disc_sums
+from .grid import COLUMNS, HEIGHT, REACH, ROWS, WIDTH, cell_of, disc_sums
 
 NONE = -1
-
-
-@njit(cache=True)
-def _cell(y: float, phi: float) -> int:
-    return min(int((y + REACH) / HEIGHT), ROWS - 1) * COLUMNS + min(int((phi + math.pi) / WIDTH), COLUMNS - 1)
 
 
 @njit(cache=True, inline="always")
@@ -113,7 +108,7 @@ def hard_jets(
                     excess[cells[member] // COLUMNS, cells[member] % COLUMNS] -= share[member]
                     member = next_member[member]
                 jets += 1
-                if _largest(disc_sums(excess, radius)) < threshold:
+                if disc_sums(excess, radius).max() < threshold:
                     return jet_of
                 break
             next_member[last_member[i]], last_member[i] = j, last_member[j]
@@ -123,13 +118,5 @@ def hard_jets(
                 y[i] = 0.5 * math.log((p[i, 3] + p[i, 2]) / (p[i, 3] - p[i, 2]))
                 phi[i] = math.atan2(p[i, 1], p[i, 0])
                 _unlink(i, now_in[i], first, following)
-                now_in[i] = _cell(y[i], phi[i])
+                now_in[i] = cell_of(y[i], phi[i])
                 following[i], first[now_in[i]] = first[now_in[i]], i
-
-
-@njit(cache=True)
-def _largest(content: np.ndarray) -> float:
-    largest = -math.inf
-    for value in content.flat:
-        largest = max(largest, value)
-    return largest

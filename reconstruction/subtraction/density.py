@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 import numpy as np
 
-from .grid import COLUMNS, WIDTH, disc_sums, near
+from .grid import AZIMUTHS, COLUMNS, disc_sums, near
 
 SEED_RADIUS = 0.2
 # Seeds surround a jet's core, so this leaves out about R + 0.3 around its axis.
@@ -23,33 +25,29 @@ def away_from_jets(pt: np.ndarray, radius: float, seed_pt: float) -> np.ndarray:
     return ~near(excess > seed_pt, radius + _CLEARANCE)
 
 
-class DensityFit:
-    """Fits ρ(y, φ) = ρ(y) [1 + 2 Σ v_n cos n(φ − Ψ_n)] to maps, with a free ρ(y) in each row.
+@cache
+def _waves(harmonics: tuple[int, ...]) -> np.ndarray:
+    return np.array([np.ones(COLUMNS), *(wave(n * AZIMUTHS) for n in harmonics for wave in (np.cos, np.sin))])
 
-    A level for each row follows any shape in rapidity and any edge of the acceptance.
+
+def fit_background(maps: np.ndarray, used: np.ndarray, harmonics: tuple[int, ...]) -> np.ndarray:
+    """Fit ρ(y, φ) = ρ(y) [1 + 2 Σ v_n cos n(φ − Ψ_n)] to the `used` cells of each map, and give it for all.
+
+    ρ(y) is free in each row, and so follows any shape in rapidity and any edge of the acceptance.
     """
-
-    def __init__(self, harmonics: tuple[int, ...]) -> None:
-        phi = (np.arange(COLUMNS) + 0.5) * WIDTH
-        waves = [wave(n * phi) for n in harmonics for wave in (np.cos, np.sin)]
-        self._basis = np.array([np.ones(COLUMNS), *waves])
-        # Keeps the fit solvable in an empty event.
-        self._ridge = 1e-9 * np.eye(len(self._basis))
-
-    def __call__(self, maps: np.ndarray, used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For each map the levels by row and the factors by column, whose product is a cell's background."""
-        weight = np.where(used, 1.0, _LEFT_OUT)
-        content = maps * weight
-        by_row, by_column = content.sum(axis=2), content.sum(axis=1)
-        level = by_row / weight.sum(axis=1)
-        # Levels and flow depend on each other only through the cells left out, so two rounds settle them.
-        for _ in range(2):
-            normal = (self._basis * (level @ weight)[:, None]) @ self._basis.T + self._ridge
-            amplitudes = np.linalg.solve(normal, (by_column @ self._basis.T)[..., None])[..., 0]
-            # In a nearly empty event the fitted waves can dip below zero.
-            factor = np.maximum(amplitudes @ self._basis, 0.01)
-            level = by_row / (factor @ weight.T)
-        return level, factor
+    waves, weight = _waves(harmonics), np.where(used, 1.0, _LEFT_OUT)
+    content = maps * weight
+    by_row, by_column = content.sum(axis=2), content.sum(axis=1)
+    level = by_row / weight.sum(axis=1)
+    # Levels and flow depend on each other only through the cells left out, so two rounds settle them.
+    for _ in range(2):
+        # The small diagonal keeps an empty map solvable.
+        normal = (waves * (level @ weight)[:, None]) @ waves.T + 1e-9 * np.eye(len(waves))
+        amplitudes = np.linalg.solve(normal, (by_column @ waves.T)[..., None])[..., 0]
+        # In a nearly empty event the fitted waves can dip below zero.
+        factor = np.maximum(amplitudes @ waves, 0.01)
+        level = by_row / (factor @ weight.T)
+    return level[:, :, None] * factor[:, None, :]
 
 
 def cone_spread(pt: np.ndarray, count: np.ndarray) -> np.ndarray:

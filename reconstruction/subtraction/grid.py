@@ -5,21 +5,30 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from numba import njit
+from numba import njit, vectorize
+
+from ..kinematics import Array, delta_r
 
 ROWS, COLUMNS = 128, 64
 HEIGHT, WIDTH = 0.1, 2 * math.pi / COLUMNS
 REACH = ROWS * HEIGHT / 2
 """Particles beyond this rapidity are left out."""
+CELL_AREA = HEIGHT * WIDTH
+RAPIDITIES, AZIMUTHS = (np.arange(ROWS) + 0.5) * HEIGHT - REACH, (np.arange(COLUMNS) + 0.5) * WIDTH - math.pi
 
 GHOSTS_PER_CELL = 4
 _GHOST_ROWS, _GHOST_COLUMNS = np.array([[0.25, 0.25, 0.75, 0.75], [0.25, 0.75, 0.25, 0.75]])
 
 
-def cell_of(y: np.ndarray, phi: np.ndarray) -> np.ndarray:
+@vectorize(cache=True)
+def cell_of(y: Array, phi: Array) -> Array:
     """row × COLUMNS + column, for |y| < REACH and φ in [−π, π]."""
-    row, column = ((y + REACH) / HEIGHT).astype(np.int64), ((phi + math.pi) / WIDTH).astype(np.int64)
-    return np.minimum(row, ROWS - 1) * COLUMNS + np.minimum(column, COLUMNS - 1)
+    return min(int((y + REACH) / HEIGHT), ROWS - 1) * COLUMNS + min(int((phi + math.pi) / WIDTH), COLUMNS - 1)
+
+
+def cells_around(y: float, phi: float, radius: float) -> np.ndarray:
+    """The cells whose centres lie within `radius` of a direction."""
+    return np.flatnonzero(delta_r(RAPIDITIES[:, None], AZIMUTHS, y, phi) < radius)
 
 
 def ghosts_in(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

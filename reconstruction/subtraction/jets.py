@@ -12,7 +12,7 @@ from ..clustering import MOMENTUM
 from ..flat import Lists
 from ..observables import has_charge
 from ..settings import JetSettings, SubtractionSettings
-from .density import DensityFit, cone_spread
+from .density import cone_spread
 from .event import DENSITIES, MappedEvent
 from .momenta import four_momenta
 
@@ -47,9 +47,7 @@ def find_jets(
 
     p = Σ p_particle − Σ p_ghost, where each ghost of the jet carries ρ and ρ_m at its place times its area.
     """
-    fit = DensityFit(subtraction.harmonics)
-    charged = particles["px"] ** 2 + particles["py"] ** 2 > subtraction.charged_pt_min**2
-    charged[charged] = has_charge(particles["pid"][charged])
+    charged = counted_charged(particles, subtraction)
     isolation = np.zeros(particles.size)
     members = [dict.fromkeys(("row", "jet"), np.zeros(0, np.int64))]
     ghosts = [dict.fromkeys(("y", "phi", *DENSITIES), np.zeros(0)) | {"jet": members[0]["jet"]}]
@@ -57,8 +55,8 @@ def find_jets(
     for index, (start, stop) in enumerate(pairwise(particles.offsets)):
         if not visible[start:stop].any():
             continue
-        p = {name: particles[name][start:stop] for name in MOMENTUM}
-        event = MappedEvent(p, visible[start:stop], charged[start:stop], settings.radius, subtraction, fit)
+        p = {name: particles[name][start:stop] for name in MOMENTUM} | {"charged": charged[start:stop]}
+        event = MappedEvent(p, visible[start:stop], settings, subtraction)
         own, own_ghosts = event.jets(settings.pt[0])
         if not own or not len(own["jet"]):
             continue
@@ -88,6 +86,14 @@ def find_jets(
     kept = np.flatnonzero(forward & (kinematics.pt(columns) >= settings.pt[0]))
     jets = Lists(columns, np.array(owner, np.int64), particles.size).rows(kept)
     return SubtractedJets(jets, constituents.take(kept), background.take(kept), isolation)
+
+
+def counted_charged(particles: Lists, subtraction: SubtractionSettings) -> np.ndarray:
+    """Which particles count towards the charged multiplicity."""
+    counted = particles["px"] ** 2 + particles["py"] ** 2 > subtraction.charged_pt_min**2
+    above = np.flatnonzero(counted)
+    counted[above] = has_charge(particles["pid"][above])
+    return counted
 
 
 def _joined(parts: list[dict[str, np.ndarray]], jets: int) -> Lists:
