@@ -11,7 +11,7 @@ import numpy as np
 from ..events import EventBatch, Role, particle_lists
 
 # Enough to make the fixed cost of a batch negligible.
-BATCH_PARTICLES = 200_000
+BATCH_PARTICLES = 100_000
 
 
 @dataclass(frozen=True)

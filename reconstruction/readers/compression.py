@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from backports import zstd
-from isal import igzip
-from isal.igzip_lib import IsalError
+from isal import igzip, isal_zlib
 
 _OPENERS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": igzip.open,
@@ -19,6 +18,7 @@ _OPENERS: dict[bytes, Callable[..., Any]] = {
     b"\xfd7zXZ\x00": lzma.open,
     b"\x28\xb5\x2f\xfd": zstd.open,
 }
+_DAMAGE: tuple[Any, ...] = (EOFError, OSError, isal_zlib.error, lzma.LZMAError, zstd.ZstdError)
 
 
 @contextmanager
@@ -32,7 +32,7 @@ def open_decompressed(path: Path) -> Iterator[IO[bytes]]:
         try:
             with opener(raw) as stream:
                 yield stream
-        except (EOFError, OSError, IsalError, lzma.LZMAError, zstd.ZstdError) as error:
+        except _DAMAGE as error:
             raise ValueError(
                 f"the compressed file is cut or damaged at or before byte {raw.tell()} ({error})"
             ) from error

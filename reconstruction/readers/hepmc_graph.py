@@ -38,6 +38,9 @@ def hepmc2_record(block: Block, events: np.ndarray, *, jewel: bool) -> Record:
         # JEWEL estimates its counts before it writes. They can be relied on only in its one-vertex form.
         short = announced_vertices == 1
         complete = ~short | ((vertices == 1) & (found >= announced))
+        # Two events that have run together repeat barcodes.
+        keys = np.sort((event << 32) + np.abs(block.integers(rows, 0)), kind="stable")
+        complete[keys[1:][np.diff(keys) == 0] >> 32] = False
     else:
         complete = (found == announced) & (vertices == announced_vertices)
     _require_complete(block, events, complete)

@@ -20,7 +20,7 @@ from .weights import choose_weight, no_such_weight
 _MAGIC = b"root\x00"
 _TABLE_CLASSES = ("TTree", "ROOT::RNTuple")
 # Entries of the event record that are read at a time.
-STEP_PARTICLES = 500_000
+STEP_PARTICLES = 200_000
 _FROM_HARD_PROCESS = 1 << 8
 # In pb. Some of Delphes's readers leave the cross-section uninitialised.
 _CREDIBLE_CROSS_SECTIONS = (1e-12, 1e14)

@@ -11,7 +11,7 @@ import numpy as np
 from . import scanner
 from .compression import open_decompressed
 
-BLOCK_BYTES = 1 << 22
+BLOCK_BYTES = 1 << 21
 LARGEST_EVENT_BYTES = 1 << 28
 BLANK = ord("\n")
 

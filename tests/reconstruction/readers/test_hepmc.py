@@ -158,6 +158,12 @@ def test_jewels_centres_are_holes_and_its_dummies_vanish(read, dummies):
     assert ak.count(batch.partons.pid) == 0
 
 
+def test_jewel_events_that_have_run_together_are_refused(read):
+    *start, last, footer = jewel((211, 5, 5, 1), (22, 1, 1, 1)).splitlines(keepends=True)
+    with pytest.raises(ValueError, match="line 4: the event is cut"):
+        read("".join([*start, last, last, footer]))
+
+
 def test_partons_without_hadrons_are_refused(read):
     with pytest.raises(ValueError, match="hadronisation"):
         read(jewel((21, 50, 50, 1), (2212, 1, 2, 1)))
