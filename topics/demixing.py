@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
+from .classifier.noise import with_training_error
 from .closure import closure_test
 from .draws import JointDraws, State, observed
 from .formulas import fractions, unfold
@@ -24,6 +27,7 @@ def find_topics(
     quark_side: Literal["low", "high"] | None = "low",
     smeared: bool = False,
     third: Histogram | None = None,
+    retrained: Sequence[tuple[Histogram, Histogram]] = (),
     seed: int = 0,
 ) -> Topics:
     """Find κ, the topics, their fractions and their substructure, with errors.
@@ -36,6 +40,8 @@ def find_topics(
             samples are swapped. With None they are taken as given.
         smeared: Whether the observable carries a Gaussian smearing.
         third: A further sample to test as a mixture of the same topics.
+        retrained: For a classifier's score, the histograms of A and B from each retraining. The errors
+            then include its training noise.
         seed: Fixes every random number.
 
     Raises:
@@ -46,9 +52,12 @@ def find_topics(
     mean_a, mean_b = (np.average(side.histogram.centres, weights=side.histogram.values) for side in (a, b))
     swapped = quark_side == ("low" if mean_a > mean_b else "high")
     if swapped:
-        a, b = b, a
+        a, b, retrained = b, a, [(second, first) for first, second in retrained]
 
     kappas = estimate_kappas(a.histogram, b.histogram, settings, smeared=smeared, seed=seed)
+    if retrained:
+        widened = with_training_error(kappas.default, (a.histogram, b.histogram), retrained, seed)
+        kappas = replace(kappas, default=widened)
     rng = np.random.default_rng([seed, 1])
     draws = JointDraws.of(a, b, kappas.default, rng)
     labelled_kappas = None

@@ -10,11 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from jettopics.reconstruction import JetSettings, Observable, standard_observables
+from jettopics.reconstruction.features import jet_features
 
 from ..results import Axis
 from ..study.model import AnalysisSettings
 
 OwnObservable = Observable | Callable[..., Any]
+# Its values depend on both samples, so measurements/classifying.py makes them, from these features.
+CLASSIFIER = Observable("classifier", jet_features, "Classifier score", needs=("multiplicity",))
 
 
 def as_observable(given: OwnObservable) -> Observable:
@@ -49,7 +52,8 @@ class Catalogue:
 
     @classmethod
     def of(cls, analysis: AnalysisSettings, jets: JetSettings, own: Sequence[Observable] = ()) -> Catalogue:
-        known = standard_observables(jets, analysis.charged_pt_min) | {given.name: given for given in own}
+        known = standard_observables(jets, analysis.charged_pt_min)
+        known |= {given.name: given for given in (CLASSIFIER, *own)}
 
         def find(name: str) -> Observable:
             if ".py:" in name:
@@ -67,6 +71,8 @@ class Catalogue:
         for name, observable in separating.items():
             if observable.profile:
                 raise ValueError(f"{name} is not one number per jet, so it cannot separate topics")
+        if CLASSIFIER in substructure.values():
+            raise ValueError("the classifier can separate topics, but it cannot be unfolded as substructure")
         if unknown := set(analysis.smearing_of) - set(separating):
             raise ValueError(
                 f"smearing_of names {sorted(unknown)[0]}, which is not one of {list(separating)}"

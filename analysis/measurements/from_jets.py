@@ -12,12 +12,13 @@ import numpy as np
 from jettopics.reconstruction import Observable
 from jettopics.reconstruction.info import differences
 from jettopics.reconstruction.labels import is_gluon, is_quark
-from jettopics.topics import PerJet, Sample
+from jettopics.topics import Histogram, InseparableError, PerJet, Sample
 
-from ..inputs.catalogue import Catalogue, smearings
+from ..inputs.catalogue import CLASSIFIER, Catalogue, smearings
 from ..inputs.jet_sources import JetSource, jet_source
 from ..inputs.table import JetTable, missing_columns, read_table, selection_of
 from .binning import separating_edges
+from .classifying import SCORE, classifier_notes, scored, to_read
 from .context import Context, HistogramObject
 from .pairs import Pair, Side
 
@@ -58,8 +59,9 @@ def jet_pairs(context: Context, edges: dict[Any, np.ndarray]) -> Iterator[Pair]:
     study, sources = context.study, jet_sources(context)
     catalogue, notes = jet_catalogue(context, sources)
     notes += _compare(context, sources)
+    observables = to_read(catalogue.all, sources.values())
     tables = {
-        role: read_table(source, catalogue.all, context.cuts[role], study.detector, context.seed(role))
+        role: read_table(source, observables, context.cuts[role], study.detector, context.seed(role))
         for role, source in sources.items()
     }
     window = selection_of(sources["a"], context.cuts["a"]).pt if sources["a"].info else study.cuts.get("pt")
@@ -77,6 +79,9 @@ def jet_pairs(context: Context, edges: dict[Any, np.ndarray]) -> Iterator[Pair]:
                 entry = context.entry(pt, sigma, name)
                 if empty:
                     yield Pair(entry, None, refusal=f"{empty[0]} has no jets here")
+                elif observable is CLASSIFIER:
+                    pair = _classified_pair(entry, binned, context, catalogue, edges)
+                    yield replace(pair, notes=(*notes, *classifier_notes(sources.values())))
                 else:
                     yield replace(_pair(entry, binned, observable, catalogue, edges), notes=tuple(notes))
 
@@ -88,10 +93,7 @@ def _pair(
     catalogue: Catalogue,
     edges: dict[Any, np.ndarray],
 ) -> Pair:
-    values = {
-        role: table.values[observable.name] + entry["smearing"] * table.columns["noise"]
-        for role, table in tables.items()
-    }
+    values = {role: _smeared(table, observable, entry["smearing"]) for role, table in tables.items()}
     key = tuple(entry.values())
     if key not in edges:
         edges[key] = separating_edges(observable, [values["a"], values["b"]])
@@ -117,6 +119,30 @@ def _pair(
     return Pair(
         entry, (a, b), observable.quark_side, sample("third").histogram if "third" in tables else None
     )
+
+
+def _classified_pair(
+    entry: dict[str, Any],
+    tables: Mapping[str, JetTable],
+    context: Context,
+    catalogue: Catalogue,
+    edges: dict[Any, np.ndarray],
+) -> Pair:
+    try:
+        nominal, *retrainings = scored(tables, context)
+    except InseparableError as error:
+        return Pair(entry, None, refusal=str(error))
+    pair = _pair(entry, nominal, SCORE, catalogue, edges)
+
+    def histogram(table: JetTable) -> Histogram:
+        score = PerJet(edges[tuple(entry.values())], _smeared(table, SCORE, entry["smearing"]))
+        return Sample.from_jets(score, weight=table.columns["weight"], event=table.columns["event"]).histogram
+
+    return replace(pair, retrained=[(histogram(again["a"]), histogram(again["b"])) for again in retrainings])
+
+
+def _smeared(table: JetTable, observable: Observable, sigma: float) -> np.ndarray:
+    return table.values[observable.name] + sigma * table.columns["noise"]
 
 
 def _compare(context: Context, sources: Mapping[str, JetSource]) -> list[str]:

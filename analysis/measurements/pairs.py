@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -41,6 +42,7 @@ class Pair:
     third: Histogram | None = None
     notes: tuple[str, ...] = ()
     refusal: str | None = field(default=None, kw_only=True)
+    retrained: Sequence[tuple[Histogram, Histogram]] = field(default=(), kw_only=True)
 
 
 def demix(pair: Pair, settings: EstimatorSettings, seed: int) -> Result:
@@ -56,6 +58,7 @@ def demix(pair: Pair, settings: EstimatorSettings, seed: int) -> Result:
             quark_side=pair.quark_side,
             smeared=bool(pair.entry["smearing"]),
             third=pair.third,
+            retrained=pair.retrained,
             seed=seed,
         )
     except InseparableError as error:

@@ -1,0 +1,114 @@
+"""Many numbers per jet, from which a classifier can learn what kind of jet it is.
+
+Nothing here knows the sign of a charge, the jet's azimuth, the photon or the rest of the event: those tell
+γ+jet from dijet events without telling quarks from gluons. Momenta are shares z of the constituents' summed
+pT, and r is the distance from their own axis, so no column but the constituents' is needed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+import awkward as ak
+import numpy as np
+from numba import njit
+
+from . import kinematics
+from .declustering import primary_splittings
+from .flat import Lists
+from .observables import constituent_momenta, is_charged
+
+CONSTITUENTS = ("constituent_pt", "constituent_eta", "constituent_phi")
+# The upper edges of cells; the last cell of each axis is open.
+Z_EDGES = np.array([0.004, 0.01, 0.025, 0.07])
+R_EDGES = np.array([0.04, 0.1, 0.2, 0.3])
+PAIR_EDGES = np.array([0.01, 0.02, 0.04, 0.08, 0.16, 0.32])
+LUND_KT_EDGES = np.array([0.003, 0.01, 0.03])
+LUND_ANGLE_EDGES = np.array([0.05, 0.15])
+# (κ, β) of Σ z^κ r^β
+ANGULARITIES = ((0.5, 0), (2, 0), (0.5, 1), (1, 0.5), (1, 1), (1, 2))
+# Keeps the logarithm of an empty sum near those of the smallest real ones.
+FLOOR = 1e-3
+
+
+def feature_columns(available: Collection[str]) -> tuple[str, ...]:
+    """Those of the available columns that `jet_features` reads."""
+    usable = ("multiplicity", "pt", "eta", "mass", "zg", *CONSTITUENTS, "constituent_mass")
+    kind = [name for name in ("constituent_pid", "constituent_charge") if name in available][:1]
+    return (*(name for name in usable if name in available), *kind)
+
+
+def jet_features(jets: ak.Array) -> np.ndarray:
+    """(jets, 2 + features): ln pT and η, then the multiplicity, then all else that the jets' columns give.
+
+    The first two are for keeping the classifier from them. They are zero where unknown.
+    """
+    scalars = {name: ak.to_numpy(jets[name]) for name in jets.fields if not name.startswith("constituent_")}
+    if "constituent_pt" in jets.fields:
+        momenta = constituent_momenta(jets)
+        total = {name: momenta.sum(column) for name, column in momenta.columns.items()}
+        scalars = {"pt": kinematics.pt(total), "eta": kinematics.eta(total), **scalars}
+        particles = _about_axis(momenta, total)
+        inner = [*_radiation(particles), *_lund_plane(momenta), *_kinds(jets, particles)]
+    else:
+        inner = [scalars["zg"]] if "zg" in scalars else []
+    pt, multiplicity = np.maximum(scalars.get("pt", np.ones(len(jets))), 1e-3), scalars["multiplicity"]
+    mass = [np.sqrt(np.abs(scalars["mass"]) / pt)] if "mass" in scalars else []
+    eta = scalars.get("eta", np.zeros(len(jets)))
+    return np.column_stack([np.log(pt), eta, multiplicity, np.sqrt(np.abs(multiplicity)), *mass, *inner])
+
+
+def _about_axis(momenta: Lists, total: dict[str, np.ndarray]) -> Lists:
+    """Each constituent's `z`, and its place `eta`, `phi` and `r` relative to the axis."""
+    pt, owner = kinematics.pt(momenta), momenta.owner
+    eta = kinematics.eta(momenta) - kinematics.eta(total)[owner]
+    phi = (kinematics.phi(momenta) - kinematics.phi(total)[owner] + np.pi) % (2 * np.pi) - np.pi
+    z = pt / np.maximum(momenta.sum(pt), 1e-100)[owner]
+    return Lists({"z": z, "eta": eta, "phi": phi, "r": np.hypot(eta, phi)}, owner, momenta.size)
+
+
+def _counts(lists: Lists, *axes: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    """(jets, cells): how many rows of each list lie in each cell of a grid of (values, edges)."""
+    slot, cells = lists.owner, 1
+    for values, edges in axes:
+        slot, cells = slot * (len(edges) + 1) + np.searchsorted(edges, values), cells * (len(edges) + 1)
+    return np.bincount(slot, minlength=lists.size * cells).reshape(-1, cells)
+
+
+@njit(cache=True)
+def _correlator(z: np.ndarray, eta: np.ndarray, phi: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """The energy-energy correlator: Σ z_i z_j over the pairs in each range of distance."""
+    sums = np.zeros((len(offsets) - 1, len(PAIR_EDGES) + 1))
+    for jet in range(len(sums)):
+        for i in range(offsets[jet], offsets[jet + 1]):
+            for j in range(offsets[jet], i):
+                distance2, cell = (eta[i] - eta[j]) ** 2 + (phi[i] - phi[j]) ** 2, 0
+                for edge in PAIR_EDGES:
+                    cell += distance2 > edge * edge
+                sums[jet, cell] += z[i] * z[j]
+    return sums
+
+
+def _radiation(particles: Lists) -> list[np.ndarray]:
+    z, r = particles["z"], particles["r"]
+    return [
+        _counts(particles, (z, Z_EDGES), (r, R_EDGES)),
+        *(np.log(particles.sum(z**kappa * r**beta) + FLOOR) for kappa, beta in ANGULARITIES),
+        np.sqrt(_correlator(z, particles["eta"], particles["phi"], particles.offsets)),
+    ]
+
+
+def _lund_plane(momenta: Lists) -> list[np.ndarray]:
+    splittings = primary_splittings(momenta)
+    kt = splittings["kt"] / np.maximum(momenta.sum(kinematics.pt(momenta)), 1e-100)[splittings.owner]
+    return [_counts(splittings, (kt, LUND_KT_EDGES), (splittings["delta_r"], LUND_ANGLE_EDGES))]
+
+
+def _kinds(jets: ak.Array, particles: Lists) -> list[np.ndarray]:
+    if not {"constituent_pid", "constituent_charge"} & set(jets.fields):
+        return []
+    kinds = [is_charged(jets)]
+    if "constituent_pid" in jets.fields:
+        pid = np.abs(ak.to_numpy(ak.flatten(jets["constituent_pid"])))
+        kinds += [pid == 22, pid > 1000]
+    return [particles.sum(kind * weight) for kind in kinds for weight in (1.0, particles["z"])]
