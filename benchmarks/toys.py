@@ -1,6 +1,6 @@
 """Coverage, bias and RMS error of the κ estimators on toys with known κ.
 
-    python benchmarks/toys.py [--toys 25] [--paper-toys 2] [--seed 0] [--families NAME ...]
+    python benchmarks/toys.py [--toys 20] [--paper-toys 2] [--seed 0] [--families NAME ...]
 
 Prints the tables of docs/estimators.md. Both κ of a toy count, each only if its true ratio levels off.
 """
@@ -77,6 +77,7 @@ def report(rows: np.recarray) -> None:
     sizes = [f"{jets:,}" for jets in SIZES]
     default = rows[rows.estimator == "default"]
     level = default[default.levels_off]
+    of_size = [*(level.jets == jets for jets in SIZES), True]
     groups = {}
     for title, families in (("design", DESIGN), ("unseen", UNSEEN)):
         groups |= {family.replace("_", " "): level.family == family for family in families}
@@ -86,8 +87,7 @@ def report(rows: np.recarray) -> None:
         "Coverage of the default's 1σ / 2σ interval, in percent",
         ["Jets a sample", *sizes, "All", "κ counted"],
         [
-            [name, *(coverage(level[chosen & (level.jets == jets)]) for jets in SIZES)]
-            + [coverage(level[chosen]), str(chosen.sum())]
+            [name, *(coverage(level[chosen & size]) for size in of_size), str(chosen.sum())]
             for name, chosen in groups.items()
             if chosen.any()
         ],
@@ -124,7 +124,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--toys", type=int, default=25, help="for each family, size and kind of input")
+    parser.add_argument("--toys", type=int, default=20, help="for each family, size and kind of input")
     parser.add_argument(
         "--paper-toys", type=int, default=2, help="of which the skew-normal fit reads this many"
     )

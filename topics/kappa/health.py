@@ -47,6 +47,11 @@ def _fit_notes(estimate: KappaEstimate, is_default: bool) -> Iterator[str]:
             f"The {name} model does not describe the data: its deviance is {fit.deviance:.0f} for {fit.dof} "
             f"degrees of freedom. {consequence}"
         )
+    if fit.left_out:
+        yield (
+            f"The {name} model does not describe the whole range, so it was fitted to the tails alone, "
+            f"without {fit.left_out[0]:g} to {fit.left_out[1]:g}."
+        )
     if fit.converged is False:
         yield (
             f"The {name} chains stopped before they converged (effective sample size {fit.ess:.0f}, "

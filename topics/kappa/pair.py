@@ -192,9 +192,9 @@ class Pair:
         return np.array(matrices)
 
     def propagate(self, response: np.ndarray, expected: np.ndarray) -> np.ndarray:
-        """The covariance of quantities whose derivatives by the contents are `response` (n, 2, bins)."""
-        by_sample = response.swapaxes(0, 1)
-        return (by_sample @ self.covariance(expected) @ by_sample.mT).sum(axis=0)
+        """The covariance of quantities whose derivatives by the contents are `response` (..., n, 2, bins)."""
+        by_sample = response.swapaxes(-3, -2)
+        return (by_sample @ self.covariance(expected) @ by_sample.mT).sum(axis=-3)
 
 
 def _cuts(jets: np.ndarray, shares: np.ndarray, min_jets: float, min_width: float) -> list[int]:

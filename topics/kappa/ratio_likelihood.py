@@ -16,6 +16,7 @@ class RatioLikelihood(ABC):
 
     bins: Pair
     data: np.ndarray
+    used: np.ndarray
 
     @abstractmethod
     def replicas(self, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -50,16 +51,17 @@ class RatioLikelihood(ABC):
         )
 
     def on_input_bins(self, log_ratio: np.ndarray) -> np.ndarray:
-        """The curve at the centres of the user's bins, and NaN beyond the data."""
+        """The curve at the centres of the user's bins, and NaN beyond the fitted data."""
         curve = np.interp(self.bins.input_centres, self.bins.positions, log_ratio)
-        return np.where(self.bins.input_filled, curve, np.nan)
+        return np.where(self.bins.input_filled & self.used[self.bins.owner], curve, np.nan)
 
 
 class PoissonRatio(RatioLikelihood):
     """Two (scaled) Poisson counts with a free sum: given that sum, the count of A is binomial."""
 
-    def __init__(self, bins: Pair) -> None:
-        self.bins, self.data = bins, np.maximum(bins.counts, 0)
+    def __init__(self, bins: Pair, used: np.ndarray | None = None) -> None:
+        self.bins, self.used = bins, np.ones(bins.size, dtype=bool) if used is None else used
+        self.data = np.maximum(bins.counts, 0) * self.used
         exposure = bins.totals / bins.scales
         self.offset = np.log(exposure[0] / exposure[1])
 
@@ -78,12 +80,14 @@ class PoissonRatio(RatioLikelihood):
 
     def expected(self, log_ratio: np.ndarray) -> np.ndarray:
         share = expit(log_ratio + self.offset)
-        return np.maximum(self.data.sum(axis=0), 1e-9) * np.array([share, 1 - share]) * self.bins.scales
+        return (
+            np.maximum(self.bins.counts, 1e-9).sum(axis=0) * np.array([share, 1 - share]) * self.bins.scales
+        )
 
     def chi2(self, log_ratio: np.ndarray) -> tuple[float, int]:
         """Pearson's χ², over the bins in which each sample expects a few jets."""
         expected = self.expected(log_ratio) / self.bins.scales
-        usable = expected.min(axis=0) >= 2
+        usable = self.used & (expected.min(axis=0) >= 2)
         return float(((self.data - expected) ** 2 / expected)[:, usable].sum()), int(usable.sum())
 
 
@@ -93,7 +97,7 @@ class GaussianRatio(RatioLikelihood):
     def __init__(self, bins: Pair) -> None:
         shares = bins.values / bins.totals
         self.bins, self.both = bins, np.maximum(np.abs(shares).sum(axis=0), 1e-30)
-        self.data = shares[0] / self.both
+        self.data, self.used = shares[0] / self.both, np.ones(bins.size, dtype=bool)
         # A normalised measurement has no error on its sum. κ does not depend on the sum, so giving it one
         # costs nothing and keeps the covariance invertible.
         covariances = bins.covariance(bins.values) + (

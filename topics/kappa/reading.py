@@ -63,8 +63,8 @@ def kappa_response(bins: Pair, influence: np.ndarray, expected: np.ndarray) -> n
 
     p = content / total, so a bin also acts through the total.
     """
-    influence = influence[:, None]
-    return SIGNS[:, None] * (influence / expected - influence.sum(axis=2, keepdims=True) / bins.totals)
+    influence = influence[..., None, :]
+    return SIGNS[:, None] * (influence / expected - influence.sum(axis=-1, keepdims=True) / bins.totals)
 
 
 def inner_bins(jets: np.ndarray) -> slice:

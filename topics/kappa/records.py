@@ -54,6 +54,7 @@ class FitQuality:
         ess: The effective size of the Markov chain, the smaller of the two κ's.
         r_hat: The Gelman-Rubin statistic between independent runs, the larger of the two κ's.
         converged: Whether `ess` and `r_hat` reached their goals.
+        left_out: The stretch of the observable that the fit had to leave out to describe the rest.
         rival_modes: The next best modes, best first.
     """
 
@@ -63,6 +64,7 @@ class FitQuality:
     ess: float | None = None
     r_hat: float | None = None
     converged: bool | None = None
+    left_out: tuple[float, float] | None = None
     rival_modes: tuple[Mode, ...] = ()
 
     @property

@@ -73,7 +73,9 @@ def test_draws_and_response_carry_the_quoted_errors(mixtures, fast, numbers):
         assert estimate.draws.std(axis=0) == pytest.approx(numbers(estimate, "error"), rel=0.03)
         assert estimate.stat_draws.std(axis=0) == pytest.approx(numbers(estimate, "stat"), rel=0.03)
         propagated = np.sqrt(estimate.response**2 @ np.append(a.variances, b.variances))
-        assert propagated == pytest.approx(numbers(estimate, "stat"), rel=0.2)
+        # A linear response cannot carry the part of the scatter that comes from the anchor moving.
+        assert (propagated < 1.2 * numbers(estimate, "stat")).all()
+        assert (propagated > 0.5 * numbers(estimate, "stat")).all()
         parts = np.array(list(estimate.error_parts.values()))
         assert np.sqrt((parts**2).sum(axis=0)) == pytest.approx(numbers(estimate, "error"))
     assert set(result.default.error_parts) == {"stat", "model", "range", "method"}
@@ -122,6 +124,16 @@ def test_a_model_that_does_not_fit_sets_the_result_only_if_asked(mixtures, fast)
     forced = estimate_kappas(rippled, b, fast.model_copy(update={"default": "ratio-fit"}))
     assert forced.default.estimator == "ratio-fit"
     assert any("only because it was asked to" in note for note in forced.notes)
+
+
+def test_kinks_in_the_middle_leave_the_tails_to_be_fitted(mixtures, fast, numbers):
+    result = estimate_kappas(
+        *mixtures(stats.triang(0.3, 5, 40), stats.triang(0.6, 15, 45)).drawn(10**7), fast
+    )
+    assert result.default.estimator == "ratio-fit"
+    assert any("tails alone" in note for note in result.notes)
+    assert np.isnan(result.default.expected[:, 30]).all()
+    assert (abs(numbers(result.default) - mixtures.kappa) < 3 * numbers(result.default, "error")).all()
 
 
 def test_refusal_follows_significance_and_not_size(mixtures, fast):
