@@ -157,16 +157,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("system", choices=SYSTEMS)
     parser.add_argument("--jets", type=int, default=100_000, help="for each of the two ways")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--processes", nargs="+", choices=PAPER_MIX, default=list(PAPER_MIX))
     parser.add_argument("--keep", type=Path, help="a folder in which to store and find the samples")
     arguments = parser.parse_args()
     mpi, medium = SYSTEMS[arguments.system]
     samples: dict[str, dict[Process, Sample]] = {"plain": {}, "shortcuts": {}}
-    for number, (process, share) in enumerate(PAPER_MIX.items()):
-        events = int(round(arguments.jets * share / JETS_PER_EVENT[process][medium is not None], -3))
+    for process in arguments.processes:
+        events = int(
+            round(arguments.jets * PAPER_MIX[process] / JETS_PER_EVENT[process][medium is not None], -3)
+        )
         print(f"\n{arguments.system} {process}, {events} events each way")
         for shortcuts, way in enumerate(samples):
             generator = GeneratorSettings(mpi=mpi, shortcuts=bool(shortcuts))
-            name, seed = f"{arguments.system}_{way}", 10 * number + shortcuts
+            name = f"{arguments.system}_{way}" + (f"_seed{arguments.seed}" if arguments.seed else "")
+            seed = 1000 * arguments.seed + 10 * (process == "dijet") + shortcuts
             sample = samples[way][process] = make_sample(
                 name, process, events, seed, arguments.keep, generator, medium
             )
@@ -179,7 +184,8 @@ def main() -> None:
         compare_numbers(samples["plain"][process], samples["shortcuts"][process])
         compare_distributions(samples["plain"][process], samples["shortcuts"][process])
     print("\nThe gain is the plain variance over that with shortcuts, at the same CPU time.")
-    compare_kappas(samples)
+    if arguments.processes == list(PAPER_MIX):
+        compare_kappas(samples)
 
 
 if __name__ == "__main__":

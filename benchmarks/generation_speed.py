@@ -73,7 +73,11 @@ def plain_loop(process: str, mpi: bool, jets: int) -> float:
 
 def our_command(process: str, system: str, jets: int) -> float:
     """CPU-seconds per effective selected jet, (Σw)²/Σw²."""
-    options = {"pp": ["--system", "pp"], "mpi": ["--system", "pp", "--mpi"], "pbpb": ["--system", "pbpb"]}
+    options = {
+        "pp": ["--system", "pp"],
+        "mpi": ["--system", "pp", "--set", "generator.mpi=true"],
+        "pbpb": ["--system", "pbpb"],
+    }
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder) / "jets.root"
         command = ["jettopics", "generate", "--process", process, *options[system], "--workers", "1"]

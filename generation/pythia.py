@@ -129,7 +129,7 @@ def _apply_user_setting(pythia: Any, line: str) -> str | None:
         if is_number:
             return "expected a number within the range that Pythia allows"
         return "Pythia does not know this name or cannot read this value"
-    if settings.isFlag(name) and value not in _SWITCH_WORDS:
+    if (settings.isFlag(name) or name.endswith(":maydecay")) and value not in _SWITCH_WORDS:
         return "expected on or off"
     if is_number:
         taken = settings.parm(name) if settings.isParm(name) else settings.mode(name)
