@@ -38,6 +38,10 @@ def combine_files(parts: Sequence[FileRecord]) -> tuple[NtupleInfo, dict[Path, f
         else:
             runs.append([part])
     if len(runs) < 2:
+        sizes = [math.sqrt(part.sum_of_squared_weights / part.info.events) for part in parts]
+        if max(sizes) > 100 * min(sizes):
+            note = "The files' weights differ more than a hundredfold, so some files hardly count."
+            pooled = pooled.model_copy(update={"notes": (*pooled.notes, note)})
         return pooled, unscaled
     if len(known) < len(parts):
         note = (

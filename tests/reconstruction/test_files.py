@@ -55,6 +55,11 @@ def test_slices_are_added_by_their_cross_sections(events, out):
     assert any("different cross-sections" in note for note in info.notes)
 
 
+def test_weights_of_very_different_sizes_are_reported(events, out):
+    info = reconstruct_files([events("a", [90]), events("b", [91], weight=1e-9)], "dijet", out, workers=1)
+    assert any("hundredfold" in note for note in info.notes)
+
+
 @pytest.mark.parametrize("workers", [1, 2])
 def test_a_bad_file_stops_the_run_or_is_skipped_whole(events, out, tmp_path, workers):
     cut = events("cut", [81, 82, 83])
