@@ -1,0 +1,142 @@
+"""How far the topic fractions of each observable lie from the parton labels, and why.
+
+    python benchmarks/observables.py --system pp GAMMA.root DIJET.root \\
+        --system pbpb GAMMA.root DIJET.root --system cool GAMMA.root DIJET.root --calibrate pbpb cool
+
+A quoted wildcard pools several ntuples. The labels only judge the results.
+"""
+
+import argparse
+import time
+
+import numpy as np
+
+from jettopics.analysis import Study
+from jettopics.analysis.measurements.context import Context
+from jettopics.analysis.measurements.conversion import with_parton_fractions
+from jettopics.analysis.measurements.from_jets import jet_pairs
+from jettopics.analysis.measurements.pairs import Pair, demix
+from jettopics.analysis.results import Result
+from jettopics.reconstruction import standard_observables
+from jettopics.topics import Histogram, Quantity, fractions
+
+SEPARATING = [*(name for name, known in standard_observables().items() if not known.profile), "classifier"]
+# The share of the jets in each of the two tails in which the causes of the distance are compared.
+TAIL = 0.02
+
+
+def distance(found: Quantity | None, labelled: Quantity) -> str:
+    return (
+        "" if found is None else f"{found.value - labelled.value:+.3f} ± {found.error:.3f}".replace("-", "−")
+    )
+
+
+def causes(pair: Pair) -> np.ndarray:
+    """(3, 2): the distance of f_A and f_B that is due to reducibility, sample dependence and unlabelled jets.
+
+    Here κ is the plain ratio of the samples in fixed tails, so that no estimator's noise blurs the steps:
+    from the labelled fractions to mixtures of the pooled quark and gluon jets, on to each sample's own
+    labelled jets, and on to all of its jets.
+    """
+    samples = [side.sample for side in pair.sides]
+
+    def below(histogram: Histogram) -> np.ndarray:
+        return np.append(0, np.cumsum(histogram.values))
+
+    pooled = sum(below(sample.histogram) / sample.histogram.total for sample in samples) / 2
+
+    def tails(histogram: Histogram) -> np.ndarray:
+        """The weight in the quark-like tail, in the gluon-like one, and in all."""
+        low, rest = np.interp([TAIL, 1 - TAIL], pooled, below(histogram))
+        ends = [low, histogram.total - rest][:: -1 if pair.quark_side == "high" else 1]
+        return np.array([*ends, histogram.total])
+
+    def topic_fractions(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        ratio = a / a[2] / (b / b[2])
+        return np.array(fractions(ratio[1], 1 / ratio[0]))
+
+    quarks = np.array([tails(sample.labelled.quark.histogram) for sample in samples])
+    gluons = np.array([tails(sample.labelled.gluon.histogram) for sample in samples])
+    quark, gluon = (kind.sum(axis=0) / kind[:, 2].sum() for kind in (quarks, gluons))
+    labelled = np.array([sample.labelled.quark_fraction.value for sample in samples])
+    steps = [
+        labelled,
+        topic_fractions(*(share * quark + (1 - share) * gluon for share in labelled)),
+        topic_fractions(*(quarks + gluons)),
+        topic_fractions(*(tails(sample.histogram) for sample in samples)),
+    ]
+    return np.diff(steps, axis=0)
+
+
+def measure(study: Study, name: str) -> list[Result]:
+    system, start = study.systems[name], time.process_time()
+    pairs = list(
+        jet_pairs(Context(study, name, "none", {"a": system.a, "b": system.b}, {"a": {}, "b": {}}), {})
+    )
+    results = [demix(pair, study.estimator, study.seed) for pair in pairs]
+    found = next(result for result in results if result.truth)
+    print(
+        f"\n{name}: {found.a.effective_jets:.0f} and {found.b.effective_jets:.0f} effective jets, labelled "
+        f"fractions {found.truth.fraction_a} and {found.truth.fraction_b}, {time.process_time() - start:.0f} CPU-s\n"
+    )
+    print("| Observable | f_A − label | f_B − label | κ_qg | κ_gq | Status |\n" + "|---" * 6 + "|")
+    for result in results:
+        cells = [""] * 4
+        if truth := result.truth:
+            cells = [
+                distance(result.fraction_a, truth.fraction_a),
+                distance(result.fraction_b, truth.fraction_b),
+            ]
+            cells += [str(kappa or "") for kappa in (truth.kappa_qg, truth.kappa_gq)]
+        print("|", " | ".join([f"`{result.observable}`", *cells, result.status]), "|")
+    print("\n| Observable | Reducibility | Sample dependence | Unlabelled jets | Sum |\n" + "|---" * 5 + "|")
+    for pair, result in zip(pairs, results, strict=True):
+        if result.truth and pair.quark_side and not result.swapped:
+            parts = causes(pair)
+            cells = [f"{a:+.3f}, {b:+.3f}".replace("-", "−") for a, b in (*parts, parts.sum(axis=0))]
+            print("|", " | ".join([f"`{result.observable}`", *cells]), "|")
+    for result in results:
+        if training := result.error_parts.get("training"):
+            print(
+                f"\nκ_AB = {result.kappa_ab}, κ_BA = {result.kappa_ba}; from training {np.round(training, 3)}"
+            )
+    return results
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--system", nargs=3, action="append", required=True, metavar=("NAME", "A", "B"))
+    parser.add_argument("--calibrate", nargs=2, action="append", default=[], metavar=("NAME", "WITH"))
+    parser.add_argument("--observables", nargs="+", default=SEPARATING)
+    parser.add_argument("--seed", type=int, default=1)
+    arguments = parser.parse_args()
+    calibrations = dict(arguments.calibrate)
+    study = Study.model_validate(
+        {
+            "seed": arguments.seed,
+            "analysis": {"observable": arguments.observables, "substructure": []},
+            "estimator": {"skip": ["skew-normal"]},
+            "systems": {
+                name: {"a": a, "b": b, "calibration": calibrations.get(name)}
+                for name, a, b in arguments.system
+            },
+        }
+    )
+    results = with_parton_fractions(
+        [result for name in study.systems for result in measure(study, name)], study
+    )
+    for name, other in calibrations.items():
+        print(
+            f"\n{name}, converted with {other}\n\n| Observable | f_A − label | f_B − label |\n|---|---|---|"
+        )
+        for result in results:
+            if result.system == name and (converted := result.parton_fractions):
+                a, b = result.truth.fraction_a, result.truth.fraction_b
+                print(
+                    f"| `{result.observable}` | {distance(converted.fraction_a, a)} | "
+                    f"{distance(converted.fraction_b, b)} |"
+                )
+
+
+if __name__ == "__main__":
+    main()
