@@ -1,0 +1,25 @@
+"""A figure that keeps its style, and needs neither pyplot nor a display."""
+
+from __future__ import annotations
+
+import io
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from .styles import styled
+
+
+class StyledFigure(Figure):
+    """Matplotlib reads some settings only as it draws, so they are put in force again for that."""
+
+    style: str | None = None
+
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        with styled(self.style):
+            super().savefig(*args, **kwargs)
+
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        self.savefig(picture, format="png", dpi="figure")
+        return picture.getvalue()
