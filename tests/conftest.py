@@ -1,7 +1,13 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
+
+from jettopics.analysis import Study, run_study
+from jettopics.reconstruction import JetSettings, Ntuple, NtupleInfo
+from jettopics.reconstruction.ntuple import SCALARS, jet_table
+from jettopics.reconstruction.selection import Cut
 
 settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("quick")
@@ -14,3 +20,77 @@ def shared():
     if not folder.is_dir():
         pytest.skip("the reference data folder ../shared is absent")
     return folder
+
+
+def toy_jets(
+    seed, count, quark_share, process="dijet", *, cross_section=100.0, extra_particles=0, **settings
+):
+    """Jets whose multiplicity is 3 + Poisson(8) for quarks and 3 + Poisson(24) for gluons."""
+    cuts = JetSettings(**settings)
+    rng = np.random.default_rng(seed)
+    quark = rng.random(count) < quark_share
+    n = 3 + extra_particles + rng.poisson(np.where(quark, 8, 24))
+    jet = np.repeat(np.arange(count), n)
+    pt, eta, phi = rng.uniform(*cuts.pt, count), rng.uniform(-1, 1, count), rng.uniform(-2, 2, count)
+    shares = rng.exponential(size=len(jet))
+    spread = np.where(quark, 0.06, 0.12)[jet]
+    constituents = {
+        "pt": pt[jet] * shares / np.bincount(jet, shares)[jet],
+        "eta": rng.normal(eta[jet], spread),
+        "phi": rng.normal(phi[jet], spread),
+        "mass": np.zeros(len(jet)),
+        "pid": rng.choice([211, -211, 22], len(jet)),
+    }
+    columns = {name: np.zeros(count) for name in SCALARS} | {
+        "event": np.arange(count),
+        "weight": np.ones(count),
+        "pt": pt,
+        "eta": eta,
+        "phi": phi,
+        "mass": rng.gamma(10, np.where(quark, 1.0, 1.5)),
+        "multiplicity": n,
+        "zg": rng.uniform(0.1, 0.5, count),
+        "photon_pt": np.full(count, 90.0),
+        "label": np.where(quark, 2, 21),
+    }
+    info = NtupleInfo(
+        process=process,
+        settings=cuts,
+        seeds=(seed,),
+        events=count,
+        sum_of_weights=count,
+        cross_section=cross_section,
+        cut_flow=(Cut(name="jets", count=count, weight=count),),
+    )
+    return Ntuple(jet_table(columns, constituents, n), info)
+
+
+@pytest.fixture(scope="session")
+def toy():
+    return toy_jets
+
+
+@pytest.fixture
+def toy_file(tmp_path):
+    def write(name, *args, **kwargs):
+        toy_jets(*args, **kwargs).write(tmp_path / name)
+        return str(tmp_path / name)
+
+    return write
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    """Figures and exports have tests of their own, and take longer than the numbers."""
+    monkeypatch.setattr("jettopics.analysis.output.writing.publish", lambda *_: None)
+
+
+@pytest.fixture
+def run(tmp_path, no_figures):
+    """Run a study given as keywords, with the quickest good estimator."""
+
+    def run_settings(out="out", workers=1, scheduler=None, **settings):
+        study = Study.model_validate({"estimator": {"estimator": "ratio-fit"}, **settings})
+        return run_study(study, tmp_path / out, workers=workers, scheduler=scheduler, progress=False)
+
+    return run_settings

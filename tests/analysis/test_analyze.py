@@ -1,0 +1,123 @@
+import json
+from functools import partial
+
+import awkward as ak
+import hist
+import numpy as np
+import pytest
+import uproot
+
+from jettopics import analysis
+from jettopics.analysis import load_results
+from jettopics.analysis.output.folder import locked
+from jettopics.topics import InseparableError
+
+analyze = partial(analysis.analyze, estimator="ratio-fit")
+
+
+@pytest.fixture(scope="module")
+def pair(toy):
+    return toy(1, 8000, 0.85, "gamma-jet"), toy(2, 8000, 0.35)
+
+
+def near(quantity, truth):
+    return abs(quantity.value - truth) < 3 * quantity.error < 0.2
+
+
+def test_results_follow_the_contract_and_load_back(pair, tmp_path, no_figures):
+    results = analyze(*pair, tmp_path)
+    stored = json.loads((tmp_path / "results.json").read_text(), parse_constant=pytest.fail)
+    (entry,) = stored["results"]
+    assert (stored["format"], entry["pt"], entry["smearing"], entry["background"]) == (
+        1,
+        [80, 100],
+        0,
+        "none",
+    )
+    assert set(entry["substructure"]) == {"multiplicity", "shape", "fragmentation", "mass", "zg"}
+    assert {"value", "error", "stat"} <= set(entry["truth"]["kappa_qg"])
+    assert load_results(tmp_path).to_json() == results.to_json()
+    result = results.find("data")
+    assert near(result.fraction_a, 0.85)
+    assert near(result.fraction_b, 0.35)
+    assert near(result.parton_fractions.fraction_a, result.truth.fraction_a.value)
+    shape = result.substructure["shape"]
+    # The toy's rings follow a Rayleigh distribution.
+    for topic, width in [(shape.quark_like, 0.06), (shape.gluon_like, 0.12)]:
+        rings = -np.diff(np.exp(-(topic.edges**2) / (2 * width**2))) / 0.05
+        assert (np.abs(topic.values - rings) < 4 * topic.errors).all()
+
+
+def test_the_user_is_told_of_a_swap(pair):
+    right, wrong = analyze(*pair).find(), analyze(*pair[::-1]).find()
+    assert wrong.fraction_a == right.fraction_a
+    assert "swapped: the gamma-jet ntuple is the quark-rich one" in wrong.notes[0]
+
+
+def test_equal_samples_are_refused_without_numbers(toy, tmp_path, no_figures):
+    with pytest.raises(InseparableError, match="cannot be told apart"):
+        analyze(toy(1, 2000, 0.5), toy(2, 2000, 0.5), tmp_path)
+    result = load_results(tmp_path).find()
+    assert (result.status, result.kappa_ab, result.fraction_b) == ("refused", None, None)
+
+
+def test_other_results_are_put_aside_and_the_same_ones_are_not(pair, tmp_path, no_figures):
+    first = analyze(*pair, tmp_path, substructure=[])
+    analyze(*pair, tmp_path, substructure=[])
+    assert not (tmp_path / "previous").exists()
+    analyze(*pair, tmp_path, substructure=[], seed=2)
+    assert load_results(tmp_path / "previous" / "1").to_json() == first.to_json()
+
+
+def test_two_runs_cannot_share_a_folder(pair, tmp_path):
+    with locked(tmp_path), pytest.raises(BlockingIOError, match="another run"):
+        analyze(*pair, tmp_path)
+
+
+def test_a_function_separates_and_is_unfolded_also_from_a_file(pair, tmp_path):
+    def hard_particles(jets):
+        return ak.sum(jets.constituent_pt > 0.5, axis=1)
+
+    (tmp_path / "mine.py").write_text("def mass2(jets):\n    return jets.mass ** 2\n")
+    result = analyze(*pair, observable=hard_particles, substructure=[f"{tmp_path}/mine.py:mass2"]).find()
+    assert (result.observable, list(result.substructure)) == ("hard_particles", ["mass2"])
+    assert near(result.fraction_b, 0.35)
+    with pytest.raises(ValueError, match="not finite for a jet of event 0"):
+        analyze(*pair, observable=lambda jets: jets.pt * np.inf)
+
+
+def test_an_observable_that_is_higher_for_quarks_needs_no_swap(pair):
+    result = analyze(*pair, observable="ptd", substructure=[]).find()
+    assert not result.swapped
+    assert near(result.fraction_b, 0.35)
+
+
+def test_histogram_objects_give_what_their_jets_give(pair):
+    filled = [hist.new.Regular(60, 0, 60).Double().fill(sample.jets.multiplicity) for sample in pair]
+    from_jets, from_histograms = analyze(*pair, substructure=[]).find(), analyze(*filled).find()
+    assert from_histograms.kappa_ab.value == pytest.approx(from_jets.kappa_ab.value, abs=1e-3)
+    assert (from_histograms.truth, from_histograms.pt) == (None, None)
+    with pytest.raises(ValueError, match="a is an ntuple, b is a histogram"):
+        analyze(pair[0], filled[1])
+
+
+def test_smearing_keeps_negative_values_and_adds_its_variance(pair):
+    plain, smeared = (analyze(*pair, smear=sigma, substructure=[]).find().a.histogram for sigma in (0, 11))
+    variances = [np.cov(h.centres, aweights=h.values) for h in (plain, smeared)]
+    assert smeared.edges[0] < -10
+    assert smeared.total == plain.total
+    assert variances[1] - variances[0] == pytest.approx(121, rel=0.08)
+    with pytest.raises(ValueError, match="smearing needs an observable that counts"):
+        analyze(*pair, observable="mass", smear=11)
+
+
+def test_a_bare_tree_with_our_names_needs_no_branch_map(pair, tmp_path):
+    for name, sample in zip("ab", pair, strict=True):
+        with uproot.recreate(tmp_path / f"{name}.root") as file:
+            file.mktree(
+                "jets", {column: np.asarray(sample.jets[column]) for column in ("multiplicity", "mass")}
+            )
+    result = analyze(tmp_path / "a.root", tmp_path / "b.root").find()
+    assert list(result.substructure) == ["multiplicity", "mass"]
+    assert any("Left out: shape needs" in note for note in result.notes)
+    assert result.kappa_ab == analyze(*pair, substructure=[]).find().kappa_ab
