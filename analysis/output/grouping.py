@@ -38,6 +38,11 @@ def full_name(entry: Entry, results: Results) -> str:
     return entry_name(entry, results) + (f" over {baseline}" if baseline else "")
 
 
+def series_name(series: Sequence[Entry], results: Results) -> str:
+    """The name that entries in several pT bins share."""
+    return full_name(series[0].model_copy(update={"pt": None}), results)
+
+
 def grouped(entries: Iterable[AnyEntry], key: Callable[[AnyEntry], Hashable]) -> list[list[AnyEntry]]:
     groups = defaultdict(list)
     for entry in entries:

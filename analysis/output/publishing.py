@@ -2,26 +2,54 @@
 
 from __future__ import annotations
 
+from concurrent.futures import as_completed
+from functools import partial
 from pathlib import Path
 
 from ..results import Results, load_results
 from ..shards.workers import Workers, local_workers
 from .figures.catalogue import planned_figures
-from .figures.drawing import draw_in_parallel
+from .figures.drawing import draw_planned
 from .figures.styles import check_style
 from .folder import locked
+from .hepdata import write_hepdata
 from .progress import Progress, progress_display
+from .report import write_report
+from .root_export import write_root
 
-PUBLISHED = ("figures",)
+FIGURES, REPORT, HEPDATA, HISTOGRAMS = "figures", "report.html", "hepdata", "histograms.root"
+PUBLISHED = (FIGURES, REPORT, HEPDATA, HISTOGRAMS)
+# Each job carries the results with it, so there are few.
+FIGURES_PER_JOB = 8
 
 
 def publish(
     results: Results, folder: Path, workers: Workers, progress: Progress, style: str | None = None
 ) -> None:
     """Write the figures, the report and the exports."""
-    if plans := planned_figures(results):
-        bar = progress.bar("drawing figures", len(plans))
-        draw_in_parallel(results, plans, folder / "figures", style, workers, bar.advance)
+    plans = planned_figures(results)
+    jobs = [
+        partial(draw_planned, results, plans[at : at + FIGURES_PER_JOB], folder / FIGURES, style)
+        for at in range(0, len(plans), FIGURES_PER_JOB)
+    ]
+    exports = [
+        partial(write_hepdata, results, folder / HEPDATA),
+        partial(write_root, results, folder / HISTOGRAMS),
+    ]
+    bar = progress.bar("figures and report", len(jobs) + len(exports) + 1)
+    submitted = []
+    for job in (*exports, *jobs):
+        # A handful of figures is not worth the start of a worker.
+        if len(jobs) <= 1:
+            job()
+            bar.advance()
+        else:
+            submitted.append(workers.executor.submit(job))
+            submitted[-1].add_done_callback(lambda _: bar.advance())
+    for done in as_completed(submitted):
+        done.result()
+    write_report(results, plans, folder / FIGURES, folder / REPORT)
+    bar.advance()
 
 
 def redraw(

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ...results import Entry, Result, Results
-from ..grouping import full_name, treatments, unique_slugs
+from ..grouping import full_name, series_name, treatments, unique_slugs
 from . import distributions, inputs, ratios, spectra, summary
 from .distributions import has_values
 
-OVERVIEW = "Overview"
+# The section of the figures that span several results. No system can have this name.
+OVERVIEW = ""
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,6 @@ def planned_figures(results: Results) -> list[Planned]:
     return [replace(plan, name=name) for plan, name in zip(plans, names, strict=True)]
 
 
-def _series_name(series: Sequence[Entry], results: Results) -> str:
-    return full_name(series[0].model_copy(update={"pt": None}), results)
-
-
 def _overview(results: Results) -> Iterator[Planned]:
     groups = summary.fraction_groups(results)
     for first, *_ in groups:
@@ -61,7 +58,7 @@ def _overview(results: Results) -> Iterator[Planned]:
     ]
     for kind, words, plot, found in kinds:
         for series in found:
-            name = _series_name(series, results)
+            name = series_name(series, results)
             yield Planned(f"{name} {kind}", OVERVIEW, f"{words}: {name}.", plot, (series[0],))
 
 

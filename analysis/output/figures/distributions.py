@@ -12,9 +12,9 @@ from jettopics.topics import Binned, Unfolded
 
 from ...results import Axis, Modification, Ratios, Result, Results
 from ..grouping import treatments
+from ..tables import DENSITY
 from . import looks
 from .choosing import chosen, chosen_group
-from .inputs import DENSITY
 from .panel import Panel
 from .rebinning import rebinned_topics
 from .sheet import sheet

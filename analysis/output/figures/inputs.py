@@ -12,6 +12,7 @@ from jettopics.topics.kappa import FitQuality
 from jettopics.topics.kappa.pair import Pair
 
 from ...results import Result, Results
+from ..tables import DENSITY
 from . import looks
 from .choosing import chosen
 from .panel import Panel
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
 
 # This estimator models both histograms. The others model their ratio, and take each bin's sum from the data.
 FITS_SHAPES = "skew-normal"
-DENSITY = "Probability density"
 
 
 def pulls(pair: Pair, expected: np.ndarray) -> np.ndarray:

@@ -12,11 +12,12 @@ from jettopics.topics import Binned
 
 from ...results import Entry, Raa, Result, Results
 from ..grouping import along_pt, pt_series
+from ..tables import PT_TITLE, RAA_TITLE, SPECTRUM_TITLE
 from . import looks
 from .choosing import chosen_group
 from .looks import Look
 from .sheet import sheet
-from .text import PT_LABEL, origin
+from .text import origin
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -54,7 +55,7 @@ def plot_fractions_against_pt(
             panel.points(found, look, f"Topics, sample {role.upper()}", shift=shift)
             labelled = along_pt(series, f"truth.fraction_{role}")
             panel.steps(labelled, look, f"Labels, sample {role.upper()}", bars=True)
-        panel.x_axis(PT_LABEL, *found.edges[[0, -1]])
+        panel.x_axis(PT_TITLE, *found.edges[[0, -1]])
         panel.y_axis("Quark fraction", (0, 1.03))
     return page.figure
 
@@ -83,8 +84,8 @@ def plot_spectra(results: Results, result: Result | None = None, *, style: str |
             panel.steps(_scaled(whole, share), QUARKS, "Quarks by label")
             panel.steps(_scaled(whole, 1 - share), GLUONS, "Gluons by label")
             panel.note(f"Sample {role.upper()}", 0.96)
-            panel.x_axis(PT_LABEL, *whole.edges[[0, -1]])
-            panel.y_axis(r"$\mathrm{d}\sigma/\mathrm{d}p_\mathrm{T}$ [pb/GeV]", log=True, headroom=0.1)
+            panel.x_axis(PT_TITLE, *whole.edges[[0, -1]])
+            panel.y_axis(SPECTRUM_TITLE, log=True, headroom=0.1)
     return page.figure
 
 
@@ -109,9 +110,9 @@ def plot_raa(results: Results, raa: Raa | None = None, *, style: str | None = No
         upper.steps(along_pt(series, "truth.gluon"), GLUONS, "Gluons by label", bars=True, shift=0.3)
         for panel in lower:
             panel.steps(along_pt(series, "truth.ratio"), looks.DATA, "Ratio by label", bars=True)
-        for panel, label in zip(page.panels, (r"$R_\mathrm{AA}$", "Gluon / quark"), strict=False):
+        for panel, label in zip(page.panels, (RAA_TITLE, "Gluon / quark"), strict=False):
             panel.guide(1)
             panel.follow(0)
-            panel.x_axis(PT_LABEL if panel is page.panels[-1] else None, *whole.edges[[0, -1]])
+            panel.x_axis(PT_TITLE if panel is page.panels[-1] else None, *whole.edges[[0, -1]])
             panel.y_axis(label)
     return page.figure

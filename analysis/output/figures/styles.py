@@ -9,6 +9,7 @@ from typing import Any
 
 STYLES = ("cms", "alice", "atlas")
 FONT_SIZE = 9.0
+PNG_DPI = 240
 # Tried in turn for the letters of users' names that the main font lacks.
 FALLBACK_FONTS = (
     "DejaVu Sans",
@@ -49,7 +50,7 @@ OWN: dict[str, Any] = {
         }.items()
     },
     "figure.dpi": 150,
-    "savefig.dpi": 240,
+    "savefig.dpi": PNG_DPI,
     # Journals ask for TrueType in place of Type 3 fonts.
     "pdf.fonttype": 42,
 }

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from matplotlib.ft2font import FT2Font
 
 LONGEST_SAMPLE_NAME = 36
-PT_LABEL = r"Jet $p_\mathrm{T}$ [GeV]"
 
 
 def _fonts() -> list[FT2Font]:
