@@ -9,6 +9,7 @@ from typing import Any
 
 from jettopics.generation import check_generator
 from jettopics.reconstruction import Ntuple, Observable, read_info
+from jettopics.reconstruction.atomic import remove_partial_files
 from jettopics.reconstruction.ntuple import is_ntuple, ntuple_differences
 from jettopics.topics import InseparableError
 
@@ -220,5 +221,6 @@ def _generate(orders: Mapping[Path, Order], workers: Workers, archive: Archive, 
     for (path, order), shards in zip(
         orders.items(), produce(list(orders.values()), workers, progress), strict=True
     ):
+        remove_partial_files(path.parent)
         archive.put_aside(path)
         assemble(order, shards, path)

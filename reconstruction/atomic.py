@@ -9,6 +9,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 
+def remove_partial_files(folder: Path) -> None:
+    """Remove what a killed process left half written. Only the folder's one writer may call this."""
+    for path in folder.glob(".partial-*"):
+        path.unlink()
+
+
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a scratch path with the same ending, which replaces `path` once the block has succeeded."""

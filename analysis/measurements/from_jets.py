@@ -24,6 +24,7 @@ from .pairs import Pair, Side
 
 # Both samples must agree in these, or their quark jets differ and there are no common topics.
 DEFINING = ("radius", "pt", "z_cut", "beta", "subtraction")
+GENERATED = {"a": "γ+jet", "b": "dijet", "third": "forward dijet"}
 
 
 def jet_sources(context: Context) -> dict[str, JetSource]:
@@ -31,6 +32,9 @@ def jet_sources(context: Context) -> dict[str, JetSource]:
     for role, given in context.samples.items():
         assert not isinstance(given, HistogramObject)
         sources[role] = jet_source(given, context.system.branches, context.system.combine)
+        if context.system.generated:
+            # Not by its path, so that the results do not depend on the folder that they are in.
+            sources[role] = replace(sources[role], name=f"{context.name} {GENERATED[role]}")
     return sources
 
 

@@ -11,6 +11,7 @@ import awkward as ak
 import numpy as np
 
 from jettopics.reconstruction import JetSettings, Ntuple, read_info
+from jettopics.reconstruction.atomic import remove_partial_files
 from jettopics.reconstruction.info import package_versions, pool_infos
 from jettopics.reconstruction.ntuple import iterate_jets
 
@@ -95,6 +96,8 @@ class _Tally:
 
 def produce(orders: Sequence[Order], workers: Workers, progress: Progress) -> list[list[Shard]]:
     """Fill every order, reusing the shards in its folder, and return the shards that each one takes."""
+    for order in orders:
+        remove_partial_files(order.folder)
     tallies = [_Tally(order) for order in orders]
     bars = {
         tally: progress.bar(tally.order.title, tally.order.jets or tally.order.events or 0)
