@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -39,7 +40,7 @@ def load_study(study: str | Path = "quick", **changes: Any) -> Study:
     if path.stat().st_size > MAX_BYTES:
         raise ValueError(f"{path}: a study file may have at most {MAX_BYTES:,} bytes")
     try:
-        loaded = validated(Study, tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        loaded = validated(Study, _parsed(path.read_text(encoding="utf-8-sig")))
         loaded = patched(loaded, _anchored(loaded.model_dump(exclude_unset=True), path.parent))
         varied_studies(loaded)
     except UnicodeDecodeError as error:
@@ -51,6 +52,19 @@ def load_study(study: str | Path = "quick", **changes: Any) -> Study:
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
     return patched(loaded, changes)
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    try:
+        settings = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        # The quoted line shows what an editor hides, such as a no-break space.
+        line = re.search(r"at line (\d+)", str(error))
+        shown = text.split("\n")[int(line[1]) - 1] if line else ""
+        raise ValueError(f"not TOML: {error} {shown!r:.100}") from error
+    if not settings:
+        raise ValueError("the file sets nothing; `jettopics init` prints a study to start from")
+    return settings
 
 
 def _anchored(given: Any, folder: Path, key: str = "") -> Any:
