@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -48,11 +49,9 @@ def embed(
             equal weight. Each is turned by a random angle about the beam, so a few can be cycled.
     """
     if events is None:
-        thermal, reach = ThermalEvents(settings), _reach(acceptance)
-        draw: Callable[[np.random.Generator], Particles] = lambda rng: thermal.draw(rng, reach)  # noqa: E731
+        draw = partial(ThermalEvents(settings).draw, reach=_reach(acceptance))
     else:
-        supply = _single_events(events)
-        draw = lambda rng: _turned(next(supply), rng)  # noqa: E731
+        draw = partial(_next_turned, _single_events(events))
     for batch in batches:
         for piece in _pieces(batch):
             backgrounds = [draw(np.random.default_rng([seed, event])) for event in piece.event]
@@ -114,8 +113,8 @@ def _single_events(batches: Iterable[EventBatch]) -> Iterator[Particles]:
     raise ValueError(f"the background events ran out after {used}: give one for each event, or cycle them")
 
 
-def _turned(particles: Particles, rng: np.random.Generator) -> Particles:
-    (px, py, pz, e), pids = particles
+def _next_turned(supply: Iterator[Particles], rng: np.random.Generator) -> Particles:
+    (px, py, pz, e), pids = next(supply)
     transverse = (px + 1j * py) * np.exp(2j * np.pi * rng.random())
     return np.stack([transverse.real, transverse.imag, pz, e]), pids
 
