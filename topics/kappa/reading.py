@@ -80,10 +80,10 @@ def publish(name: str, reading: Reading, levelled: np.ndarray, swap: bool, seed:
     kappa = np.clip(reading.kappa, *KAPPA_RANGE)
     stat, error = np.sqrt(np.diag(reading.stat)), np.sqrt(reading.variance)
     stat_draws, draws = _draw(reading, kappa, np.random.default_rng(seed))
-    quantities = [Quantity(*map(float, numbers)) for numbers in zip(kappa, error, stat, strict=True)][order]
-    anchors = [Anchor(*place, bool(flat)) for place, flat in zip(reading.anchors, levelled, strict=True)][
-        order
+    quantities = [
+        Quantity(float(kappa[side]), float(error[side]), float(stat[side])) for side in (0, 1)[order]
     ]
+    anchors = [Anchor(*reading.anchors[side], bool(levelled[side])) for side in (0, 1)[order]]
     parts = {"stat": stat} | {source: np.sqrt(variance) for source, variance in reading.systematics.items()}
     modes = tuple(Mode(m.deviance, *[m.kappa_ab, m.kappa_ba][order]) for m in reading.fit.rival_modes)
     return KappaEstimate(
