@@ -37,8 +37,8 @@ NUMBERS = {
     "parton_fractions.fraction_b": "parton-label fraction of B (model-dependent)",
 }
 ERRORS = (
-    "stat is the statistical error. sys,estimator is that of the estimator of kappa: its model, mode, range and "
-    "method. Each sys,variation is the largest shift under one source of variations. They add in quadrature."
+    "The error stat is statistical; sys,estimator is that of the estimator of kappa (model, mode, range and "
+    "method); each sys,variation is the largest shift under one source of variations. They add in quadrature."
 )
 
 
@@ -155,6 +155,11 @@ def _numbers(result: Result, group: str) -> _Page:
         f"{group}: the reducibility factors and fractions, set by the {result.estimator} estimator. The total "
         f"errors of the two fractions have the correlation {result.fraction_correlation or 0:.3f}."
     )
+    if result.truth and (check := result.truth.irreducibility):
+        anchors = {"kappa_qg": check.anchor_ab, "kappa_gq": check.anchor_ba}
+        description += "".join(
+            f" {name} is an upper limit." for name, anchor in anchors.items() if not anchor.levelled
+        )
     return _Page(f"{group} fractions", description + _caveats([result]), _dump(table))
 
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from concurrent.futures import as_completed
+from collections.abc import Callable
+from concurrent.futures import Future, as_completed
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from ..results import Results, load_results
 from ..shards.workers import Workers, local_workers
@@ -28,16 +30,16 @@ def publish(
 ) -> None:
     """Write the figures, the report and the exports."""
     plans = planned_figures(results)
-    jobs = [
+    jobs: list[Callable[[], Any]] = [
         partial(draw_planned, results, plans[at : at + FIGURES_PER_JOB], folder / FIGURES, style)
         for at in range(0, len(plans), FIGURES_PER_JOB)
     ]
-    exports = [
+    exports: list[Callable[[], Any]] = [
         partial(write_hepdata, results, folder / HEPDATA),
         partial(write_root, results, folder / HISTOGRAMS),
     ]
     bar = progress.bar("figures and report", len(jobs) + len(exports) + 1)
-    submitted = []
+    submitted: list[Future[Any]] = []
     for job in (*exports, *jobs):
         # A handful of figures is not worth the start of a worker.
         if len(jobs) <= 1:

@@ -22,7 +22,7 @@ def write_root(results: Results, path: str | Path) -> None:
     tables = binned_tables(results)
     groups = list(dict.fromkeys(table.group for table in tables))
     folders = dict(zip(groups, unique_slugs(groups), strict=True))
-    histograms = {}
+    histograms: dict[str, Any] = {}
     for group, folder in folders.items():
         own = [table for table in tables if table.group == group]
         for table, name in zip(own, unique_slugs(table.name for table in own), strict=True):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 from typing import Any
 
+from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 
 from .styles import styled
@@ -14,6 +15,10 @@ class StyledFigure(Figure):
     """Matplotlib reads some settings only as it draws, so they are put in force again for that."""
 
     style: str | None = None
+
+    def draw(self, renderer: RendererBase) -> None:
+        with styled(self.style):
+            super().draw(renderer)
 
     def savefig(self, *args: Any, **kwargs: Any) -> None:
         with styled(self.style):

@@ -72,7 +72,7 @@ def plot_modification(
     log = measured.max(initial=1) > STEEP * measured.min(initial=1)
     title = f"{entry.title} over {entry.baseline}"
     with sheet(style, title, pt_window(entry), origin(entry), [1.25, 1.25]) as page:
-        known = np.isfinite([ratios.quark_like.values, ratios.gluon_like.values]).any(axis=0)
+        known = np.isfinite(ratios.quark_like.values) | np.isfinite(ratios.gluon_like.values)
         for panel, (kind, name, look) in zip(page.panels, TOPICS, strict=True):
             topic = getattr(ratios, f"{kind}_like")
             panel.points(topic, look, name)

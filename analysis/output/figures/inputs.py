@@ -41,6 +41,17 @@ def pulls(pair: Pair, expected: np.ndarray) -> np.ndarray:
     return np.where(np.isfinite(found) & (expected > 0), found, np.nan)
 
 
+def ratio_pulls(pair: Pair, expected: np.ndarray) -> np.ndarray:
+    """One pull per bin for a fit of the ratio R alone; for Gaussian errors, (a − R b) / √(σ_a² + R² σ_b²)."""
+    if not pair.unfolded:
+        # With their sum fixed, the two counts share one degree of freedom.
+        of_a, of_b = pulls(pair, expected)
+        return np.copysign(np.hypot(of_a, of_b), of_a)
+    weights = expected[::-1] * [[1], [-1]]
+    error = np.sqrt((weights**2 * pair.variances).sum(axis=0))
+    return (weights * pair.values).sum(axis=0) / np.where(error > 0, error, np.nan)
+
+
 def filled_range(pair: Pair) -> tuple[float, float]:
     return pair.stretch(0, pair.size - 1)
 
@@ -51,9 +62,10 @@ def plot_inputs(results: Results, result: Result | None = None, *, style: str | 
     assert result.a
     assert result.b
     starts = shown_starts(result)
-    pair = Pair.of(result.a.histogram, result.b.histogram).merged_at(starts)
+    fine = Pair.of(result.a.histogram, result.b.histogram)
+    pair = fine.merged_at(starts)
     fits = {
-        name: _summed(estimate.expected, starts)
+        name: _summed(estimate.expected, fine, starts)
         for name, estimate in result.estimators.items()
         if estimate.expected is not None and name in (result.estimator, FITS_SHAPES)
     }
@@ -81,10 +93,10 @@ def _centres(pair: Pair) -> np.ndarray:
     return (pair.edges[:-1] + pair.edges[1:]) / 2
 
 
-def _summed(expected: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """The fit in wider bins; NaN only in those that lie wholly outside its range."""
-    fitted = np.logical_or.reduceat(np.isfinite(expected), starts, axis=1)
-    return np.where(fitted, np.add.reduceat(np.nan_to_num(expected), starts, axis=1), np.nan)
+def _summed(expected: np.ndarray, fine: Pair, starts: np.ndarray) -> np.ndarray:
+    """The fit in wider bins; NaN in those that hold jets outside its range."""
+    empty = np.isnan(expected) & (fine.values == 0).all(axis=0)
+    return np.add.reduceat(np.where(empty, 0, expected), starts, axis=1)
 
 
 def _fit_lines(panel: Panel, pair: Pair, name: str, densities: np.ndarray, dashes: str) -> None:
@@ -98,16 +110,15 @@ def _fit_lines(panel: Panel, pair: Pair, name: str, densities: np.ndarray, dashe
 
 
 def _pull_panel(panel: Panel, pair: Pair, name: str, expected: np.ndarray, fit: FitQuality) -> None:
-    of_a, of_b = pulls(pair, expected)
     panel.boxes(filled_range(pair), (-2, 2), looks.GREY, alpha=0.15)
     panel.guide(0)
     if name == FITS_SHAPES:
-        panel.markers(_centres(pair), of_a, looks.SAMPLE_A)
-        panel.markers(_centres(pair), of_b, looks.SAMPLE_B)
+        shown = dict(zip((looks.SAMPLE_A, looks.SAMPLE_B), pulls(pair, expected), strict=True))
     else:
-        # With their sum fixed, A and B share one degree of freedom.
-        panel.markers(_centres(pair), np.copysign(np.hypot(of_a, of_b), of_a), looks.DATA)
-    largest = np.nanmax(np.abs([*of_a, *of_b, 3]))
+        shown = {looks.DATA: ratio_pulls(pair, expected)}
+    for look, found in shown.items():
+        panel.markers(_centres(pair), found, look)
+    largest = np.nanmax(np.abs(list(shown.values())), initial=3)
     quality = "" if fit.deviance is None else f": deviance {fit.deviance:.0f} for {fit.dof} dof"
     panel.note(f"{name}{'' if name == FITS_SHAPES else ' of A/B'}{quality}", 0.97, 0.91)
     reach = min(1.3 * largest, 9)

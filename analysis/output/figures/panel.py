@@ -21,6 +21,8 @@ MARGIN = 0.07
 ERROR_REACH = 0.35
 # A ratio whose relative error is above this, and twice the typical one, is hardly measured.
 WILD = 0.4
+# A logarithmic axis that spans a smaller factor has too few numbers, and a linear one serves as well.
+NARROWEST_LOG = 4
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -29,7 +31,7 @@ def marker_style(look: Look, size: float = 3.6) -> dict[str, Any]:
     return {"color": look.colour, "marker": look.marker, "markersize": size, "markerfacecolor": face}
 
 
-def _log_tick(value: float, _: int) -> str:
+def _log_tick(value: float, _: float) -> str:
     """Without mathtext, which is slow."""
     if 1e-3 <= value < 1e5:
         return f"{value:g}"
@@ -54,10 +56,15 @@ class Panel:
             handles: list[Any] = [Patch(color=look.colour, alpha=BAND_ALPHA, linewidth=0)] * band
             if marker:
                 handles.append(Line2D([], [], linestyle="", **marker_style(look)))
-            self._legend[name] = tuple(handles) or Line2D([], [], color=look.colour, linestyle=look.dashes)
+            line: dict[str, Any] = {"color": look.colour, "linestyle": look.dashes}
+            self._legend[name] = tuple(handles) or Line2D([], [], **line)
 
     def boxes(
-        self, x: tuple[ArrayLike, ArrayLike], y: tuple[ArrayLike, ArrayLike], colour: str, **style: Any
+        self,
+        x: tuple[ArrayLike, ArrayLike],
+        y: tuple[ArrayLike, ArrayLike],
+        colour: str,
+        alpha: float = BAND_ALPHA,
     ) -> None:
         """Rectangles, each between two x and two y."""
         from matplotlib.collections import PolyCollection
@@ -65,8 +72,8 @@ class Panel:
         left, right, bottom, top = np.broadcast_arrays(*map(np.atleast_1d, (*x, *y)))
         corners = np.array([[left, bottom], [right, bottom], [right, top], [left, top]]).transpose(2, 0, 1)
         corners = corners[np.isfinite(corners).all(axis=(1, 2))]
-        style = {"alpha": BAND_ALPHA, "linewidth": 0, "facecolor": colour} | style
-        self.axes.add_collection(PolyCollection(list(corners), **style), autolim=False)
+        boxes = PolyCollection(list(corners), facecolor=colour, alpha=alpha, linewidth=0)
+        self.axes.add_collection(boxes, autolim=False)
 
     def segments(
         self, x: tuple[ArrayLike, ArrayLike], y: tuple[ArrayLike, ArrayLike], look: Look, **style: Any
@@ -122,7 +129,8 @@ class Panel:
         self.follow(y, curve.stat)
 
     def line(self, x: ArrayLike, y: ArrayLike, look: Look, name: str | None = None, **style: Any) -> None:
-        self.axes.plot(x, y, color=look.colour, linestyle=look.dashes, **{"linewidth": 0.8} | style)
+        style.setdefault("linewidth", 0.8)
+        self.axes.plot(x, y, color=look.colour, linestyle=look.dashes, **style)
         self.key(name, look)
 
     def guide(self, y: float) -> None:
@@ -168,7 +176,7 @@ class Panel:
         from matplotlib import ticker
 
         low, high = limits or self._range(log, headroom, ignore_wild)
-        if log:
+        if log and high > NARROWEST_LOG * low:
             self.axes.set_yscale("log")
             digits = (1, 1.5, 2, 3, 5, 7) if high < 15 * low else (1, 2, 5) if high < 100 * low else (1,)
             self.axes.yaxis.set_major_locator(ticker.LogLocator(subs=digits, numticks=8))

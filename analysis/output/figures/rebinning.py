@@ -10,7 +10,7 @@ from ...results import Result
 from ..breakdown import ESTIMATOR, error_sources
 
 # Bins are joined until the topics' statistical errors are this share of their peaks, or this few are left.
-NOISE, FEWEST_BINS = 0.08, 20
+NOISE, FEWEST_BINS = 0.04, 20
 
 
 def shown_starts(result: Result) -> np.ndarray:

@@ -1,0 +1,167 @@
+import io
+from dataclasses import replace
+
+import matplotlib
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+from jettopics.analysis.output import figures
+from jettopics.analysis.output.figures.catalogue import planned_figures
+from jettopics.analysis.output.figures.inputs import pulls, ratio_pulls
+from jettopics.analysis.output.figures.ratios import bin_ratio
+from jettopics.analysis.output.figures.rebinning import rebinned
+from jettopics.analysis.output.figures.styles import styled
+from jettopics.analysis.output.figures.text import axis_label, plain
+from jettopics.analysis.output.grouping import unique_slugs
+from jettopics.topics import Binned, Histogram
+from jettopics.topics.kappa.pair import Pair
+
+KINDS = [name for name in figures.__all__ if name.startswith("plot_")]
+
+
+def words(figure):
+    return " ".join(text.get_text() for text in figure.findobj(matplotlib.text.Text))
+
+
+def with_first(results, **changes):
+    return results.model_copy(update={"results": (results.results[0].model_copy(update=changes),)})
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_text_stays_on_the_page_and_clear_of_the_data(rich, kind):
+    plan = [plan for plan in planned_figures(rich) if plan.plot.__name__ == kind][-1]
+    figure = plan.plot(rich, *plan.arguments)
+    FigureCanvasAgg(figure).draw()
+    heading = [artist.get_window_extent() for artist in (*figure.texts, *figure.legends)]
+    for box in (*heading, *(axes.get_tightbbox() for axes in figure.axes)):
+        assert figure.bbox.contains(*box.min)
+        assert figure.bbox.contains(*box.max)
+    for at, box in enumerate(heading):
+        assert not any(box.overlaps(other) for other in (*heading[:at], *(axes.bbox for axes in figure.axes)))
+
+
+def test_topics_are_drawn_with_statistical_bars_and_total_bands(rich):
+    result = rich.results[2]
+    curve = result.substructure["w$d_th"].quark_like
+    (axes,) = figures.plot_substructure(rich, "w$d_th", result).axes
+    bars, markers = axes.lines[:2]
+    np.testing.assert_allclose(markers.get_xydata().T, [curve.centres, curve.values])
+    np.testing.assert_allclose(bars.get_ydata()[1::3] - curve.values, curve.stat, atol=1e-12)
+    heights = [np.ptp(path.vertices[:, 1]) for path in axes.collections[0].get_paths()]
+    np.testing.assert_allclose(heights, 2 * curve.errors, atol=1e-12)
+    assert (curve.errors > curve.stat).any()
+    assert axes.get_ylim()[0] < curve.values.min() < curve.values.max() < axes.get_ylim()[1]
+
+
+@pytest.mark.parametrize("levelled", [True, False])
+def test_an_upper_limit_is_marked(bare, levelled):
+    result = bare.results[0]
+    estimates = {
+        name: one.model_copy(
+            update={key: replace(getattr(one, key), levelled=levelled) for key in ("anchor_ab", "anchor_ba")}
+        )
+        for name, one in result.estimators.items()
+    }
+    results = with_first(bare, estimators=estimates, status="ok" if levelled else "upper-limit")
+    assert ("(upper limit)" in words(figures.plot_ratios(results))) != levelled
+    assert ("upper limit" in words(figures.plot_topics(results))) != levelled
+
+
+def test_only_figures_with_something_in_them_are_written(bare, refused, tmp_path):
+    names = ["fractions", "data_ratios", "data_inputs", "data_errors", "data_topics"]
+    paths = figures.draw_figures(bare, tmp_path / "bare")
+    assert [path.name for path in paths] == [
+        f"{name}.{ending}" for name in names for ending in ("png", "pdf")
+    ]
+    assert sorted((tmp_path / "bare").iterdir()) == sorted(paths)
+    assert [path.read_bytes()[:4] for path in paths[:2]] == [b"\x89PNG", b"%PDF"]
+    assert figures.draw_figures(refused, tmp_path / "refused") == []
+
+
+def test_a_curve_without_values_gets_no_figure(rich):
+    unfolded = rich.results[0].substructure["w$d_th"]
+    blank = replace(unfolded.quark_like, values=np.full(6, np.nan))
+    half = with_first(rich, substructure={"w$d_th": replace(unfolded, quark_like=blank)})
+    assert "Quark-like" not in words(figures.plot_substructure(half, "w$d_th"))
+    none = with_first(rich, substructure={"w$d_th": replace(unfolded, quark_like=blank, gluon_like=blank)})
+    assert not [plan for plan in planned_figures(none) if "substructure" in plan.name]
+
+
+def test_a_figure_that_cannot_be_made_says_why(bare, refused):
+    with pytest.raises(ValueError, match="the results hold no R_AA"):
+        figures.plot_raa(bare)
+    with pytest.raises(ValueError, match="data has no topics, since the samples cannot be told apart"):
+        figures.plot_topics(refused, refused.results[0])
+    with pytest.raises(ValueError, match="no style 'lhcb'; there are cms, alice, atlas"):
+        figures.plot_topics(bare, style="lhcb")
+
+
+@pytest.mark.parametrize("style", [None, *figures.STYLES])
+def test_styles_leave_matplotlib_alone_and_add_no_label(bare, style):
+    with matplotlib.rc_context({"text.usetex": True, "font.size": 40}):
+        before = dict(dict.items(matplotlib.rcParams))
+        figure = figures.plot_topics(bare, style=style)
+        assert figure._repr_png_().startswith(b"\x89PNG")
+        pdf = io.BytesIO()
+        figure.savefig(pdf, format="pdf")
+        assert dict(dict.items(matplotlib.rcParams)) == before
+    assert (b"Heros" if style else b"STIX") in pdf.getvalue()
+    assert not any(name in words(figure).lower() for name in figures.STYLES)
+    assert figure.canvas.manager is None
+
+
+@given(st.text(st.sampled_from("$\\_^{}a %铅ж"), max_size=8))
+def test_names_are_shown_letter_for_letter(name):
+    with styled(None):
+        text = matplotlib.text.Text(text=plain(name))
+        shown, is_math = text._preprocess_math(text.get_text())
+    assert not is_math
+    assert shown.replace("<U+94C5>", "铅") == name
+
+
+def test_a_title_with_broken_mathtext_is_shown_as_text():
+    with styled(None):
+        assert axis_label(r"$z_\mathrm{g}$") == r"$z_\mathrm{g}$"
+        assert axis_label(r"$\nonsense{$") == r"\$\nonsense{\$"
+
+
+@given(st.lists(st.sampled_from(["a b", "A/b", "../a_b", "a_b_2", "铅", "ж", "x" * 300, "x" * 301])))
+def test_file_names_are_safe_and_all_different(names):
+    slugs = unique_slugs(names)
+    assert len(set(slugs)) == len(names)
+    assert all(slug.replace("_", "").isalnum() and slug.isascii() and len(slug) <= 150 for slug in slugs)
+
+
+def test_pulls_of_weighted_counts_are_standard_normal():
+    expected = np.full((2, 3000), 40.0)
+    counts = np.random.default_rng(1).poisson(expected)
+    a, b = (Histogram(np.arange(3001), 7 * row, 49 * row) for row in counts)
+    found = pulls(Pair.of(a, b), 7 * expected)
+    assert found.std() == pytest.approx(1, abs=0.03)
+    assert found.mean() == pytest.approx(0, abs=0.07)
+
+
+def test_the_pull_of_a_ratio_of_measurements_holds_both_errors():
+    a, b = (
+        Histogram(np.arange(3), values, [errors**2] * 2, unfolded=True)
+        for values, errors in (([30, 20], 3), ([10, 10], 2))
+    )
+    np.testing.assert_allclose(ratio_pulls(Pair.of(a, b), np.array([[26.0, 20], [13, 10]])), [2, 0])
+
+
+def test_the_ratio_is_of_samples_at_unit_area():
+    ratio = bin_ratio(Pair.of(Histogram.from_counts([300, 100]), Histogram.from_counts([400, 400])), side=0)
+    np.testing.assert_allclose(ratio.values, [1.5, 0.5])
+    np.testing.assert_allclose(ratio.stat, ratio.values * np.sqrt([1 / 300 + 1 / 400, 1 / 100 + 1 / 400]))
+
+
+def test_joined_bins_average_their_noise_but_not_a_common_shift():
+    covariance = 0.3**2 * np.eye(8) + 0.4**2
+    curve = Binned(np.arange(9.0), np.arange(8.0), np.full(8, 0.5), np.full(8, 0.3), covariance)
+    joined = rebinned(curve, np.array([0, 4]))
+    np.testing.assert_allclose(joined.values, [1.5, 5.5])
+    np.testing.assert_allclose(joined.stat, 0.15)
+    np.testing.assert_allclose(joined.errors, np.hypot(0.15, 0.4))
