@@ -83,6 +83,13 @@ def test_subtracted_jets_have_their_true_pt_and_multiplicities_on_average(subtra
     )
 
 
+def test_stopping_early_loses_no_jet(central, subtracted):
+    jets = reconstruct(central[:2], "dijet", HARD.model_copy(update={"pt": (100, 1000)})).jets
+    expected = subtracted.jets[(subtracted.jets.pt > 100) & (subtracted.jets.event <= central[1].event[-1])]
+    assert len(jets) > 100
+    assert ak.to_numpy(jets.pt) == pytest.approx(ak.to_numpy(expected.pt))
+
+
 def test_stored_constituents_carry_the_subtracted_pt(subtracted):
     jets = subtracted.jets
     assert ak.mean(abs(ak.sum(jets.constituent_pt, axis=1) - jets.pt)) < 1
