@@ -2,6 +2,7 @@
 
 from .generating import generate_sample
 from .histograms import read_histogram
+from .output.publishing import redraw
 from .results import Result, Results, load_results
 from .running import analyze, run_study
 from .study.loading import load_study
@@ -17,6 +18,7 @@ __all__ = [
     "load_results",
     "load_study",
     "read_histogram",
+    "redraw",
     "run_study",
     "study_template",
 ]

@@ -10,10 +10,11 @@ from typing import Any
 from jettopics.generation import check_generator
 from jettopics.reconstruction import Ntuple, Observable, read_info
 from jettopics.reconstruction.atomic import remove_partial_files
-from jettopics.reconstruction.ntuple import is_ntuple, ntuple_differences
+from jettopics.reconstruction.ntuple import is_ntuple
 from jettopics.topics import InseparableError
 
 from .inputs.catalogue import Catalogue, OwnObservable, as_observable
+from .inputs.cuts import RECUTS
 from .measurements.context import Context, Given, HistogramObject
 from .measurements.measuring import Variants, measure, survey
 from .output.folder import Archive, locked
@@ -22,6 +23,7 @@ from .output.provenance import provenance
 from .output.writing import write_output
 from .results import Results
 from .shards.assembly import assemble, expected_info
+from .shards.calibrating import calibrated
 from .shards.planning import Need, backgrounds, cost, generated_selection, plan
 from .shards.production import Order, produce
 from .shards.workers import Workers, cluster_workers, local_workers
@@ -201,10 +203,9 @@ def _systems(
                 cuts = dict.fromkeys(samples, study.cuts)
                 for role in ROLES:
                     if path := ntuples.get(Need(variation, name, background, role)):
-                        samples[role], cuts[role] = (
-                            (str(path),),
-                            dict(generated_selection(study, name, background, role)),
-                        )
+                        samples[role] = (str(path),)
+                        selection = generated_selection(study, name, background, role)
+                        cuts[role] = {setting: getattr(selection, setting) for setting in RECUTS}
                 systems.setdefault((name, background), {})[variation] = Context(
                     study, name, background, samples, cuts, own
                 )
@@ -212,15 +213,13 @@ def _systems(
 
 
 def _is_made(path: Path, order: Order) -> bool:
-    return (
-        path.is_file() and is_ntuple(path) and not ntuple_differences(read_info(path), expected_info(order))
-    )
+    """Whether `path` is the order's ntuple. Its `inputs` name the shards, and so stand for every setting."""
+    return path.is_file() and is_ntuple(path) and read_info(path).inputs == expected_info(order).inputs
 
 
-def _generate(orders: Mapping[Path, Order], workers: Workers, archive: Archive, progress: Progress) -> None:
-    for (path, order), shards in zip(
-        orders.items(), produce(list(orders.values()), workers, progress), strict=True
-    ):
+def _generate(missing: Mapping[Path, Order], workers: Workers, archive: Archive, progress: Progress) -> None:
+    orders = calibrated(list(missing.values()), workers, progress)
+    for path, order, shards in zip(missing, orders, produce(orders, workers, progress), strict=True):
         remove_partial_files(path.parent)
         archive.put_aside(path)
         assemble(order, shards, path)

@@ -167,12 +167,6 @@ def read_ntuple(path: str | Path) -> Ntuple:
     return Ntuple(concatenate_jets(iterate_jets(path)), info)
 
 
-def ntuple_differences(old: NtupleInfo, new: NtupleInfo) -> list[str]:
-    """In which settings and inputs two ntuples differ."""
-    first, second = ({**side.definition(), "inputs": list(side.inputs)} for side in (old, new))
-    return list(differences(first, second))
-
-
 def refuse_other_ntuple(path: Path, info: NtupleInfo) -> None:
     """Raise FileExistsError if `path` holds anything but an ntuple with the settings and inputs of `info`."""
     if not path.exists() or path.stat().st_size == 0:
@@ -180,7 +174,8 @@ def refuse_other_ntuple(path: Path, info: NtupleInfo) -> None:
     advice = "choose another name, or overwrite it on purpose (--overwrite)"
     if not is_ntuple(path):
         raise FileExistsError(f"{path}: exists and is not an ntuple; {advice}")
-    if changed := ntuple_differences(read_info(path), info):
+    old, new = ({**side.definition(), "inputs": list(side.inputs)} for side in (read_info(path), info))
+    if changed := list(differences(old, new)):
         raise FileExistsError(
             f"{path}: holds jets made with other settings ({'; '.join(changed[:3])}); {advice}"
         )

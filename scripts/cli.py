@@ -220,6 +220,22 @@ def analyze(
     print(f"{results}\n\nOpen {out / 'report.html'}")
 
 
+@app.command()
+def redraw(
+    folder: Annotated[Path, Argument(metavar="DIR", help="An output folder, with its results.json.")],
+    style: Annotated[
+        Literal["cms", "alice", "atlas"] | None,
+        Option(case_sensitive=False, help="An experiment's plot style."),
+    ] = None,
+    workers: Workers = None,
+) -> None:
+    """Remake the figures, the report and the exports from results.json, without refitting."""
+    from jettopics import analysis
+
+    analysis.redraw(folder, style, workers, progress=True)
+    print(f"Open {folder / 'report.html'}")
+
+
 def main() -> None:
     # A batch system's TERM then stops the workers and removes partial files, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -22,6 +22,10 @@ class PerJet:
     edges: np.ndarray
     values: np.ndarray
 
+    def __post_init__(self) -> None:
+        for name in ("edges", "values"):
+            object.__setattr__(self, name, np.asarray(getattr(self, name)))
+
 
 @dataclass(frozen=True, eq=False)
 class Block:

@@ -12,6 +12,7 @@ from jettopics.reconstruction.info import pool_infos
 from jettopics.reconstruction.ntuple import ntuple_writer
 from jettopics.reconstruction.selection import Cut
 
+from ..inputs.cuts import RECUTS
 from .production import Order
 from .recipe import Shard
 
@@ -22,13 +23,15 @@ def expected_info(order: Order) -> NtupleInfo:
     """The part of the ntuple's record that is known before any event is made."""
     recipe = order.recipe
     size = f"{order.events} events" if order.jets is None else f"{order.jets} jets"
-    stored, counted = (cuts.model_dump(mode="json") for cuts in (recipe.selection, order.counted))
+    stored, counted = (
+        cuts.model_dump(mode="json", include=set(RECUTS)) for cuts in (recipe.selection, order.counted)
+    )
     within = "".join(f", {name} = {value}" for name, value in counted.items() if value != stored[name])
     return NtupleInfo(
         process=recipe.process,
         settings=recipe.selection,
         source=recipe.source,
-        inputs=(f"{recipe.stream}, seed {recipe.seed}, {size}{within}, shards {recipe.key()}",),
+        inputs=(f"{recipe.stream}, seed {recipe.seed}, {size}{within}, shards {order.folder.name}",),
         seeds=(recipe.first_seed,),
     )
 

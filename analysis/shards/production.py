@@ -24,7 +24,7 @@ from .workers import Workers
 HOPELESS_EVENTS = 50_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Order:
     """A wish for `events` events, or for `jets` jets that pass `counted`, which the recipe's cuts include.
 
