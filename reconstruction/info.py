@@ -58,7 +58,7 @@ class NtupleInfo(BaseModel):
     def why_empty(self) -> str:
         """Which step of the cut flow left nothing."""
         before = None
-        for cut in self.cut_flow:
+        for cut in filter(lambda cut: cut.is_step, self.cut_flow):
             if cut.count == 0 and before is not None:
                 return f"no jet is selected: there are {before.count} {before.name}, but no {cut.name}"
             before = cut

@@ -15,19 +15,19 @@ import numpy as np
 from .atomic import atomic_path
 from .info import FORMAT, NtupleInfo, differences
 
+SUBTRACTED_CHARGED = "subtracted_charged"
+"""The charged multiplicity above the subtraction's threshold, less the background's; else 0."""
+
 SCALARS = {
     "event": np.int64,
     **dict.fromkeys(("weight", "pt", "eta", "phi", "mass", "multiplicity", "zg"), np.float64),
     "rank": np.int32,
     **dict.fromkeys(("photon_pt", "photon_eta", "photon_phi", "photon_isolation"), np.float64),
     "label": np.int32,
+    SUBTRACTED_CHARGED: np.float64,
 }
 CONSTITUENTS = {**dict.fromkeys(("pt", "eta", "phi", "mass"), np.float32), "pid": np.int32}
 COLUMNS = (*SCALARS, *(f"constituent_{name}" for name in CONSTITUENTS))
-SUBTRACTED_CHARGED = "subtracted_charged"
-"""The charged multiplicity above the subtraction's threshold, less the background's; else 0."""
-_ALL_SCALARS = {**SCALARS, SUBTRACTED_CHARGED: np.float64}
-ALL_COLUMNS = (*_ALL_SCALARS, *COLUMNS[len(SCALARS) :])
 
 JETS_PER_CHUNK = 20_000
 
@@ -58,13 +58,11 @@ def jet_table(scalars: dict[str, Any], constituents: dict[str, Any], counts: np.
     """The ntuple's columns in their types, from flat arrays; jet i has counts[i] constituents."""
     offsets = ak.index.Index64(np.concatenate([[0], np.cumsum(counts)]))
     scalars = {SUBTRACTED_CHARGED: np.zeros(len(counts)), **scalars}
-    contents = [
-        ak.contents.NumpyArray(np.asarray(scalars[name], kind)) for name, kind in _ALL_SCALARS.items()
-    ] + [
+    contents = [ak.contents.NumpyArray(np.asarray(scalars[name], kind)) for name, kind in SCALARS.items()] + [
         ak.contents.ListOffsetArray(offsets, ak.contents.NumpyArray(np.asarray(constituents[name], kind)))
         for name, kind in CONSTITUENTS.items()
     ]
-    return ak.Array(ak.contents.RecordArray(contents, list(ALL_COLUMNS)))
+    return ak.Array(ak.contents.RecordArray(contents, list(COLUMNS)))
 
 
 def concatenate_jets(tables: Iterable[ak.Array]) -> ak.Array:
@@ -87,7 +85,7 @@ class NtupleWriter:
     def _branches(jets: ak.Array) -> dict[str, ak.Array]:
         # Zipped lists share one counter branch.
         constituents = ak.zip({name: jets[f"constituent_{name}"] for name in CONSTITUENTS})
-        return {**{name: jets[name] for name in _ALL_SCALARS}, "constituent": constituents}
+        return {**{name: jets[name] for name in SCALARS}, "constituent": constituents}
 
     def _flush(self) -> None:
         jets = concatenate_jets(self._pending)
@@ -155,7 +153,7 @@ def read_info(path: str | Path) -> NtupleInfo:
     return NtupleInfo.model_validate(record)
 
 
-def iterate_jets(path: str | Path, columns: Sequence[str] = ALL_COLUMNS) -> Iterator[ak.Array]:
+def iterate_jets(path: str | Path, columns: Sequence[str] = COLUMNS) -> Iterator[ak.Array]:
     """The jets of an ntuple file, in chunks of bounded size."""
     with open_root(Path(path)) as file:
         yield from file["jets"].iterate(filter_name=list(columns), step_size=JETS_PER_CHUNK)

@@ -15,7 +15,6 @@ from jettopics.reconstruction import Ntuple, NtupleInfo, read_info
 from jettopics.reconstruction.foreign import BranchMap, read_foreign_jets
 from jettopics.reconstruction.info import differences, pool_infos
 from jettopics.reconstruction.ntuple import (
-    ALL_COLUMNS,
     COLUMNS,
     JETS_PER_CHUNK,
     is_ntuple,
@@ -78,7 +77,11 @@ def own_branches(path: Path) -> BranchMap | None:
         return None
     with open_root(path) as file:
         kind = file.classnames(recursive=False, cycle=False).get("jets", "")
-        names = set(file["jets"].keys()) & set(COLUMNS) if kind.endswith(("TTree", "RNTuple")) else set()
+        names = (
+            set(file["jets"].keys()) & set(BranchMap.model_fields)
+            if kind.endswith(("TTree", "RNTuple"))
+            else set()
+        )
     if not names & {"multiplicity", "constituent_pt"}:
         return None
     return BranchMap.model_validate({"tree": "jets", **{name: name for name in names}})
@@ -91,7 +94,7 @@ def jet_source(given: Sequence[str] | Ntuple, branches: BranchMap | None, combin
         return JetSource(
             f"the {given.info.process} ntuple",
             [(reader, 1.0)],
-            frozenset(ALL_COLUMNS),
+            frozenset(COLUMNS),
             given.info,
             _picobarn(given.info),
         )
@@ -112,14 +115,14 @@ def jet_source(given: Sequence[str] | Ntuple, branches: BranchMap | None, combin
     readers, merged = [partial(iterate_jets, path) for path in paths], pool_infos(infos)
     if combine != "add":
         return JetSource(
-            name, [(read, 1.0) for read in readers], frozenset(ALL_COLUMNS), merged, _picobarn(merged)
+            name, [(read, 1.0) for read in readers], frozenset(COLUMNS), merged, _picobarn(merged)
         )
     scales = []
     for path, info in zip(paths, infos, strict=True):
         if (scale := _picobarn(info)) is None:
             raise ValueError(f"{path}: it records no cross-section, so it cannot be added as a slice")
         scales.append(scale)
-    return JetSource(name, list(zip(readers, scales, strict=True)), frozenset(ALL_COLUMNS), merged, 1.0)
+    return JetSource(name, list(zip(readers, scales, strict=True)), frozenset(COLUMNS), merged, 1.0)
 
 
 def _in_memory(ntuple: Ntuple, _: Sequence[str]) -> Iterator[ak.Array]:

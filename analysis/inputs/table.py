@@ -10,7 +10,7 @@ import awkward as ak
 import numpy as np
 
 from jettopics.reconstruction import JetSettings, Observable
-from jettopics.reconstruction.ntuple import ALL_COLUMNS
+from jettopics.reconstruction.ntuple import COLUMNS
 
 from ..study.model import DetectorSettings
 from .cuts import CUT_COLUMNS, RECUTS, check_within, passes_cuts
@@ -89,8 +89,8 @@ def _selected(
 ) -> Iterator[ak.Array]:
     cuts = selection_of(source, stated)
     loses_tracks = detector.tracking_efficiency < 1
-    needed = {"event", "weight", "label", *CUT_COLUMNS, *(ALL_COLUMNS if loses_tracks else ())}
-    needed = needed.union(*(observable.needs or ALL_COLUMNS for observable in observables))
+    needed = {"event", "weight", "label", *CUT_COLUMNS, *(COLUMNS if loses_tracks else ())}
+    needed = needed.union(*(observable.needs or COLUMNS for observable in observables))
     if source.info:
         check_within(
             source.info.settings, cuts.model_copy(update={"pt": detector.reach(*cuts.pt)}), source.name

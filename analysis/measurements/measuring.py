@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from jettopics.reconstruction import Ntuple
-from jettopics.reconstruction.ntuple import ALL_COLUMNS, is_ntuple
+from jettopics.reconstruction.ntuple import COLUMNS, is_ntuple
 
 from ..histograms import split_source
 from ..inputs.jet_sources import expand, own_branches
@@ -76,7 +76,7 @@ def survey(contexts: Sequence[Context]) -> tuple[dict[str, Axis], dict[Any, np.n
                 first = [
                     measured(observable, jets, source)
                     for source in sources.values()
-                    for jets in islice(source.chunks(ALL_COLUMNS), 1)
+                    for jets in islice(source.chunks(COLUMNS), 1)
                 ]
                 edges[name] = substructure_edges(observable, np.concatenate(first))
     return axes, edges
