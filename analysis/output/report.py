@@ -19,6 +19,7 @@ from ..results import Results
 from .breakdown import error_table
 from .citations import citations
 from .figures.catalogue import OVERVIEW, Planned
+from .figures.spectra import plot_raa
 from .figures.styles import PNG_DPI
 from .grouping import full_name
 
@@ -42,10 +43,12 @@ def write_report(results: Results, figures: Sequence[Planned], figure_folder: Pa
     sections: dict[str, list[Planned]] = defaultdict(list)
     for plan in figures:
         sections[plan.section].append(plan)
+    overview = sections.pop(OVERVIEW, [])
     page = environment.from_string(files(__package__).joinpath("report.html").read_text(encoding="utf-8"))
     pieces = page.generate(
         study=results,
-        overview=sections.pop(OVERVIEW, []),
+        overview=[plan for plan in overview if plan.plot is not plot_raa],
+        raa_figures=[plan for plan in overview if plan.plot is plot_raa],
         modifications={
             entry.key: sections.pop(full_name(entry, results), []) for entry in results.modification
         },
