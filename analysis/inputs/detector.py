@@ -7,6 +7,7 @@ import numpy as np
 
 from jettopics.reconstruction import JetSettings, kinematics
 from jettopics.reconstruction.declustering import groomed, soft_drop
+from jettopics.reconstruction.ntuple import SUBTRACTED_CHARGED
 from jettopics.reconstruction.observables import constituent_momenta, is_charged, jet_splittings
 
 from ..study.model import DetectorSettings
@@ -33,6 +34,9 @@ def with_lost_tracks(
     counts = ak.num(jets["constituent_pt"])
     charged = is_charged(jets)
     kept = ak.unflatten(~charged | (rng.random(len(charged)) < efficiency), counts)
+    if settings.subtraction and SUBTRACTED_CHARGED in jets.fields:
+        lost = ak.sum(~kept & (jets["constituent_pt"] > settings.subtraction.charged_pt_min), axis=1)
+        jets = ak.with_field(jets, jets[SUBTRACTED_CHARGED] - lost, SUBTRACTED_CHARGED)
     mass_before = _constituent_mass(jets)
     for name in jets.fields:
         if name.startswith("constituent_"):

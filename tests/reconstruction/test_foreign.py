@@ -28,7 +28,8 @@ def read(path, **branches):
 
 
 def test_every_column_of_the_ntuple_can_be_mapped():
-    assert set(COLUMNS) <= set(BranchMap.model_fields)
+    # Only our own subtraction fills that one.
+    assert set(COLUMNS) - {"subtracted_charged"} <= set(BranchMap.model_fields)
 
 
 @pytest.mark.parametrize("kind", ["TTree", "RNTuple"])
