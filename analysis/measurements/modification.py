@@ -32,7 +32,7 @@ def comparisons(
                     result, base, key=lambda side: ("ok", "upper-limit", "refused").index(side.status)
                 )
                 entry = {name: getattr(result, name) for name in Entry.model_fields if name != "notes"}
-                reason = worst.reason and f"in {worst.system}, {worst.reason}"
+                reason = worst.reason and f"{worst.system}: {worst.reason}"
                 yield (
                     result,
                     base,

@@ -16,8 +16,6 @@ from ..inputs.cuts import RECUTS
 from .production import Order
 from .recipe import Shard
 
-KEPT = "jets kept for the requested number"
-
 
 def expected_info(order: Order) -> NtupleInfo:
     """The part of the ntuple's record that is known before any event is made."""
@@ -50,11 +48,12 @@ def trimmed_shards(order: Order, shards: Sequence[Shard]) -> Iterator[Ntuple]:
             jets = jets[: counted[wanted - 1] + 1]
             events = int(jets["event"][-1]) - shard.first_event + 1
         wanted -= len(counted)
-        update = {
-            "events": events,
-            "sum_of_weights": whole.info.sum_of_weights * events / shard.events,
-            "cut_flow": (*whole.info.cut_flow, Cut.of(KEPT, np.asarray(jets["weight"]))),
-        }
+        weight = whole.info.sum_of_weights * events / shard.events
+        kept = (
+            Cut(name="events up to the last jet that was asked for", count=events, weight=weight),
+            Cut.of("jets kept from those", np.asarray(jets["weight"])),
+        )
+        update = {"events": events, "sum_of_weights": weight, "cut_flow": (*whole.info.cut_flow, *kept)}
         yield Ntuple(jets, whole.info.model_copy(update=update))
 
 

@@ -29,7 +29,7 @@ Combine = Literal["auto", "pool", "add"]
 
 def slug(name: str) -> str:
     """A user's name as part of a file name."""
-    return re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_") or "unnamed"
+    return re.sub(r"[\W_]+", "_", name.lower()).strip("_") or "unnamed"
 
 
 class Table(BaseModel):

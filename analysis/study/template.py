@@ -45,7 +45,7 @@ def toml_value(value: Any) -> str:
 
 
 def _key(name: str) -> str:
-    return name if name == slug(name) else toml_value(name)
+    return name if name.isascii() and name == slug(name) else toml_value(name)
 
 
 def _explained(text: str) -> list[str]:
