@@ -77,13 +77,12 @@ def inner_bins(jets: np.ndarray) -> slice:
 def publish(name: str, reading: Reading, levelled: np.ndarray, swap: bool, seed: int) -> KappaEstimate:
     """The public record, with the samples back in the user's order if `swap`."""
     order = slice(None, None, -1 if swap else 1)
+    sides = range(2)[order]
     kappa = np.clip(reading.kappa, *KAPPA_RANGE)
     stat, error = np.sqrt(np.diag(reading.stat)), np.sqrt(reading.variance)
     stat_draws, draws = _draw(reading, kappa, np.random.default_rng(seed))
-    quantities = [
-        Quantity(float(kappa[side]), float(error[side]), float(stat[side])) for side in (0, 1)[order]
-    ]
-    anchors = [Anchor(*reading.anchors[side], bool(levelled[side])) for side in (0, 1)[order]]
+    quantities = [Quantity(float(kappa[side]), float(error[side]), float(stat[side])) for side in sides]
+    anchors = [Anchor(*reading.anchors[side], bool(levelled[side])) for side in sides]
     parts = {"stat": stat} | {source: np.sqrt(variance) for source, variance in reading.systematics.items()}
     modes = tuple(Mode(m.deviance, *[m.kappa_ab, m.kappa_ba][order]) for m in reading.fit.rival_modes)
     return KappaEstimate(
