@@ -23,7 +23,8 @@ def unique_slugs(names: Iterable[str], longest: int = LONGEST_NAME) -> list[str]
     """A different file name for each name. Those that would clash are numbered."""
     taken: dict[str, None] = {}
     for name in names:
-        stem = chosen = slug(name)[: longest - 5]
+        # ROOT and HEPData take plain letters only.
+        stem = chosen = slug(name.encode("ascii", "replace").decode())[: longest - 5]
         number = 1
         while chosen in taken:
             number += 1
