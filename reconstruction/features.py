@@ -1,8 +1,8 @@
 """Many numbers per jet, from which a classifier can learn what kind of jet it is.
 
-Nothing here knows the sign of a charge, the jet's azimuth, the photon or the rest of the event: those tell
-γ+jet from dijet events without telling quarks from gluons. Momenta are shares z of the constituents' summed
-pT, and r is the distance from their own axis, so no column but the constituents' is needed.
+Nothing here knows the jet's charge, its kaons and leptons, its azimuth or the rest of the event. Those tell
+γ+jet from dijet events by quark flavour or topology, without telling quarks from gluons. Momenta are shares z
+of the constituents' summed pT, and r is the distance from their own axis, so the constituents alone will do.
 """
 
 from __future__ import annotations
@@ -25,6 +25,7 @@ R_EDGES = np.array([0.04, 0.1, 0.2, 0.3])
 PAIR_EDGES = np.array([0.01, 0.02, 0.04, 0.08, 0.16, 0.32])
 LUND_KT_EDGES = np.array([0.003, 0.01, 0.03])
 LUND_ANGLE_EDGES = np.array([0.05, 0.15])
+CORE_RADII = (0.025, 0.05, 0.1, 0.2)
 # (κ, β) of Σ z^κ r^β
 ANGULARITIES = ((0.5, 0), (2, 0), (0.5, 1), (1, 0.5), (1, 1), (1, 2))
 # Keeps the logarithm of an empty sum near those of the smallest real ones.
@@ -49,7 +50,7 @@ def jet_features(jets: ak.Array) -> np.ndarray:
         total = {name: momenta.sum(column) for name, column in momenta.columns.items()}
         scalars = {"pt": kinematics.pt(total), "eta": kinematics.eta(total), **scalars}
         particles = _about_axis(momenta, total)
-        inner = [*_radiation(particles), *_lund_plane(momenta), *_kinds(jets, particles)]
+        inner = [*_radiation(particles), *_core(particles), *_lund_plane(momenta), *_kinds(jets, particles)]
     else:
         inner = [scalars["zg"]] if "zg" in scalars else []
     pt, multiplicity = np.maximum(scalars.get("pt", np.ones(len(jets))), 1e-3), scalars["multiplicity"]
@@ -98,6 +99,16 @@ def _radiation(particles: Lists) -> list[np.ndarray]:
     ]
 
 
+def _core(particles: Lists) -> list[np.ndarray]:
+    """The number and the pT of the particles near the hardest one, which soft radiation does not move."""
+    z, owner = particles["z"], particles.owner
+    hardest = np.zeros(particles.size)
+    np.maximum.at(hardest, owner, z)
+    leading = particles.rows(z == hardest[owner])
+    r = np.hypot(*(particles[name] - leading.first(leading[name])[owner] for name in ("eta", "phi")))
+    return [np.sqrt(particles.sum(weight * (r < radius))) for radius in CORE_RADII for weight in (1.0, z)]
+
+
 def _lund_plane(momenta: Lists) -> list[np.ndarray]:
     splittings = primary_splittings(momenta)
     kt = splittings["kt"] / np.maximum(momenta.sum(kinematics.pt(momenta)), 1e-100)[splittings.owner]
@@ -110,5 +121,6 @@ def _kinds(jets: ak.Array, particles: Lists) -> list[np.ndarray]:
     kinds = [is_charged(jets)]
     if "constituent_pid" in jets.fields:
         pid = np.abs(ak.to_numpy(ak.flatten(jets["constituent_pid"])))
-        kinds += [pid == 22, pid > 1000]
+        photon, baryon = pid == 22, pid // 1000 % 10 > 0
+        kinds += [photon, baryon]
     return [particles.sum(kind * weight) for kind in kinds for weight in (1.0, particles["z"])]

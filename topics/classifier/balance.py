@@ -67,18 +67,22 @@ class Detrending:
         low, high = kinematics.min(axis=0), kinematics.max(axis=0)
         terms = _terms(kinematics, low, high)
         weighted = terms.T * weight / weight.sum()
-        trend = np.linalg.pinv(weighted @ terms, hermitian=True) @ (weighted @ features)
-        spread = np.sqrt(weighted[0] @ (features - terms @ trend) ** 2)
+        moments = weighted @ features
+        trend = np.linalg.pinv(weighted @ terms, hermitian=True) @ moments
+        variance = np.einsum("j,jf,jf->f", weighted[0], features, features) - (trend * moments).sum(axis=0)
+        spread = np.sqrt(np.maximum(variance, 0))
         # What is left of a constant feature is rounding, which must not be scaled up.
-        varies = spread > 1e-6 * np.abs(trend).max(axis=0)
+        varies = spread > 1e-4 * np.abs(trend).max(axis=0)
         return cls(low, high, trend, np.divide(1, spread, out=np.zeros_like(spread), where=varies))
 
     def __call__(self, features: np.ndarray, kinematics: np.ndarray) -> np.ndarray:
-        residuals = features - _terms(kinematics, self.low, self.high) @ self.trend
-        return (residuals * self.scale).astype(np.float32)
+        residuals = _terms(kinematics, self.low, self.high) @ -self.trend
+        residuals += features
+        residuals *= self.scale
+        return residuals.astype(np.float32)
 
 
 def _terms(kinematics: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """1, x and x² of each variable, held constant beyond the range of the training jets."""
-    x = (np.clip(kinematics, low, high) - low) / np.maximum(high - low, 1e-12) - 0.5
+    x = (np.clip(kinematics, low, high, dtype=np.float64) - low) / np.maximum(high - low, 1e-12) - 0.5
     return np.column_stack([np.ones(len(x)), x, x**2])

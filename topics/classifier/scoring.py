@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from ..kappa import EstimatorSettings, InseparableError
 from .balance import Detrending, balanced_weights
 from .jets import Jets
-from .model import fit_score
+from .model import Model, fit_score
 
 FOLDS = 5
 RETRAININGS = 6
@@ -69,12 +69,9 @@ def classify(
     return scores
 
 
-Model = Callable[[np.ndarray], np.ndarray]
-
-
 @dataclass(frozen=True, eq=False)
 class _Training:
-    """The detrended jets of both samples, with balanced weights; `high` marks the second sample's."""
+    """The detrended jets of both samples; `high` marks the second's. Weights count effective jets."""
 
     jets: Jets
     high: np.ndarray
@@ -92,6 +89,7 @@ class _Training:
             )
         features, kinematics, weight, event, marks = map(np.concatenate, zip(*parts, strict=True))
         del parts
+        weight *= np.abs(weight).sum() / (weight @ weight)
         detrending = Detrending.of(features, kinematics, np.abs(weight))
         return cls(Jets(detrending(features, kinematics), kinematics, weight, event), marks, detrending)
 
@@ -135,7 +133,7 @@ def _check_learnt(sides: Sequence[tuple[Jets, np.ndarray, np.ndarray]], min_sepa
     for jets, weight, score in sides:
         means.append(weight @ score)
         by_event = np.bincount(np.unique(jets.event, return_inverse=True)[1], weight * (score - means[-1]))
-        variance += by_event @ by_event
+        variance += float(by_event @ by_event)
     significance = max((means[1] - means[0]) / np.sqrt(max(2 * variance, 1e-300)), 0)
     if significance < min_separation:
         raise InseparableError(
