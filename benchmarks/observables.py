@@ -3,22 +3,25 @@
     python benchmarks/observables.py --system pp GAMMA.root DIJET.root \\
         --system pbpb GAMMA.root DIJET.root --system cool GAMMA.root DIJET.root --calibrate pbpb cool
 
+    python benchmarks/observables.py --checks GAMMA.root DIJET.root
+
 A quoted wildcard pools several ntuples. The labels only judge the results.
 """
 
 import argparse
 import time
+from dataclasses import replace
 
 import numpy as np
 
-from jettopics.analysis import Study
+from jettopics.analysis import Study, analyze
 from jettopics.analysis.measurements.context import Context
 from jettopics.analysis.measurements.conversion import with_parton_fractions
 from jettopics.analysis.measurements.from_jets import jet_pairs
 from jettopics.analysis.measurements.pairs import Pair, demix
 from jettopics.analysis.results import Result
-from jettopics.reconstruction import standard_observables
-from jettopics.topics import Histogram, Quantity, fractions
+from jettopics.reconstruction import Ntuple, read_ntuple, standard_observables
+from jettopics.topics import Histogram, InseparableError, Quantity, fractions
 
 SEPARATING = [*(name for name, known in standard_observables().items() if not known.profile), "classifier"]
 # The share of the jets in each of the two tails in which the causes of the distance are compared.
@@ -103,13 +106,59 @@ def measure(study: Study, name: str) -> list[Result]:
     return results
 
 
+def classified(a: Ntuple, b: Ntuple, seed: int, observable: str = "classifier") -> Result | None:
+    try:
+        return analyze(
+            a, b, observable=observable, substructure=[], estimator="ratio-fit", seed=seed
+        ).results[0]
+    except InseparableError:
+        return None
+
+
+def check_classifier(a: Ntuple, b: Ntuple, seed: int, pieces: int = 16) -> None:
+    """One process must give no topics, and the errors must cover the scatter between independent samples."""
+
+    def part(ntuple: Ntuple, index: int, parts: int, keep: object = True) -> Ntuple:
+        return replace(ntuple, jets=ntuple.jets[(ntuple.jets.event % parts == index) & keep])
+
+    pt, eta = np.asarray(b.jets.pt), np.abs(np.asarray(b.jets.eta))
+    hard, forward = pt > np.median(pt), eta > np.median(eta)
+    for name, keep in {"alike": True, "one cut to high pT": hard, "one cut to high |η|": forward}.items():
+        for observable in ("multiplicity", "classifier"):
+            found = classified(part(b, 0, 2, keep), part(b, 1, 2), seed, observable)
+            print(f"Halves of B, {name}, {observable}: {'topics' if found else 'refused'}")
+    count = 4 * pieces
+    found = [
+        classified(part(b, 2 * i, 2 * count), part(b, 2 * i + 1, 2 * count), seed + i) for i in range(count)
+    ]
+    print(f"{sum(result is None for result in found)} of {count} pairs of pieces of B are refused")
+
+    results = [classified(part(a, i, pieces), part(b, i, pieces), seed + i) for i in range(pieces)]
+    results = [result for result in results if result]
+    print(f"{len(results)} of {pieces} pairs of pieces of A and B give topics")
+    for name in ("kappa_ab", "kappa_ba", "fraction_a", "fraction_b"):
+        values, errors = np.array(
+            [(q.value, q.error) for q in (getattr(result, name) for result in results)]
+        ).T
+        print(f"{name}: scatter {values.std(ddof=1):.3f}, mean error {errors.mean():.3f}")
+    print(
+        "mean training error of κ:", np.mean([result.error_parts["training"] for result in results], axis=0)
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--system", nargs=3, action="append", required=True, metavar=("NAME", "A", "B"))
+    parser.add_argument("--system", nargs=3, action="append", default=[], metavar=("NAME", "A", "B"))
     parser.add_argument("--calibrate", nargs=2, action="append", default=[], metavar=("NAME", "WITH"))
+    parser.add_argument("--checks", nargs=2, metavar=("A", "B"), help="check the classifier instead")
     parser.add_argument("--observables", nargs="+", default=SEPARATING)
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
+    if arguments.checks:
+        check_classifier(*map(read_ntuple, arguments.checks), arguments.seed)
+        return
+    if not arguments.system:
+        parser.error("give --system or --checks")
     calibrations = dict(arguments.calibrate)
     study = Study.model_validate(
         {

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from jettopics.topics import Quantity
 
@@ -30,19 +32,39 @@ def quark_fraction(fraction: Quantity, kappa_qg: Quantity, kappa_gq: Quantity) -
     )
 
 
+def _converted(
+    fraction: Quantity, own: Quantity, labelled: Quantity | None, kappas: tuple[Quantity, Quantity]
+) -> Quantity:
+    """Convert `fraction`, with the error of the formula itself.
+
+    The formula takes quark jets to be the same in both samples, and every jet to have a label. How far it
+    misses `labelled` from the calibration's `own` topic fraction, beyond statistics, shows what that costs.
+    """
+    converted, check = (quark_fraction(f, *kappas) for f in (fraction, own))
+    miss2 = max((check.value - labelled.value) ** 2 - check.stat**2, 0) if labelled else 0
+    return replace(converted, error=math.sqrt(converted.error**2 + miss2))
+
+
+def _parton_fractions(result: Result, calibration: Result) -> PartonFractions | None:
+    truth = calibration.truth
+    if not (result.fraction_a and result.fraction_b and calibration.fraction_a and calibration.fraction_b):
+        return None
+    if not (truth and truth.kappa_qg and truth.kappa_gq):
+        return None
+    kappas = (truth.kappa_qg, truth.kappa_gq)
+    return PartonFractions(
+        calibration=calibration.system,
+        fraction_a=_converted(result.fraction_a, calibration.fraction_a, truth.fraction_a, kappas),
+        fraction_b=_converted(result.fraction_b, calibration.fraction_b, truth.fraction_b, kappas),
+    )
+
+
 def with_parton_fractions(results: Sequence[Result], study: Study) -> list[Result]:
     """Adds the conversion wherever the calibrating system has κ_qg and κ_gq for the same kind of entry."""
-    truths = {result.key: result.truth for result in results}
+    by_key = {result.key: result for result in results}
     converted = []
     for result in results:
-        calibration = study.systems[result.system].calibration or result.system
-        truth = truths.get((calibration, *result.key[1:]))
-        if result.fraction_a and result.fraction_b and truth and truth.kappa_qg and truth.kappa_gq:
-            a, b = (
-                quark_fraction(f, truth.kappa_qg, truth.kappa_gq)
-                for f in (result.fraction_a, result.fraction_b)
-            )
-            fractions = PartonFractions(calibration=calibration, fraction_a=a, fraction_b=b)
-            result = result.model_copy(update={"parton_fractions": fractions})
-        converted.append(result)
+        calibration = by_key.get((study.systems[result.system].calibration or result.system, *result.key[1:]))
+        fractions = _parton_fractions(result, calibration) if calibration else None
+        converted.append(result.model_copy(update={"parton_fractions": fractions}))
     return converted
