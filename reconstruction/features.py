@@ -40,9 +40,9 @@ def feature_columns(available: Collection[str]) -> tuple[str, ...]:
 
 
 def jet_features(jets: ak.Array) -> np.ndarray:
-    """(jets, 2 + features): ln pT and η, then the multiplicity, then all else that the jets' columns give.
+    """(jets, 2 + features): ln(pT / 100 GeV) and η, the multiplicity, and all else that the columns give.
 
-    The first two are for keeping the classifier from them. They are zero where unknown.
+    The first two are for keeping the classifier from them. They are constant where unknown.
     """
     scalars = {name: ak.to_numpy(jets[name]) for name in jets.fields if not name.startswith("constituent_")}
     if "constituent_pt" in jets.fields:
@@ -56,7 +56,9 @@ def jet_features(jets: ak.Array) -> np.ndarray:
     pt, multiplicity = np.maximum(scalars.get("pt", np.ones(len(jets))), 1e-3), scalars["multiplicity"]
     mass = [np.sqrt(np.abs(scalars["mass"]) / pt)] if "mass" in scalars else []
     eta = scalars.get("eta", np.zeros(len(jets)))
-    return np.column_stack([np.log(pt), eta, multiplicity, np.sqrt(np.abs(multiplicity)), *mass, *inner])
+    return np.column_stack(
+        [np.log(pt / 100), eta, multiplicity, np.sqrt(np.abs(multiplicity)), *mass, *inner]
+    )
 
 
 def _about_axis(momenta: Lists, total: dict[str, np.ndarray]) -> Lists:

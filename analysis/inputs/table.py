@@ -149,7 +149,9 @@ OPEN_CUTS = JetSettings(pt=(0, np.inf), eta_max=np.inf, photon_pt_min=0, photon_
 def measured(observable: Observable, jets: ak.Array, source: JetSource) -> np.ndarray:
     place = f"{source.name}: the observable {observable.name}"
     try:
-        values = np.array(observable.compute(jets), np.float32 if observable.profile else np.float64)
+        values = np.asarray(observable.compute(jets))
+        row_type = np.float16 if values.dtype == np.float16 else np.float32
+        values = values.astype(row_type if observable.profile else np.float64)
     except Exception as error:
         raise ValueError(f"{place} failed with {error!r}") from error
     if values.ndim != 1 + bool(observable.profile) or len(values) != len(jets):

@@ -30,7 +30,8 @@ def to_read(observables: Mapping[str, Observable], sources: Iterable[JetSource])
     columns = _shared_columns(sources)
 
     def compute(jets: ak.Array) -> np.ndarray:
-        return jet_features(jets[list(columns)])
+        # Three digits are plenty, and the features are most of a table's memory.
+        return jet_features(jets[list(columns)]).astype(np.float16)
 
     features = replace(CLASSIFIER, compute=compute, profile="features", needs=columns)
     return {name: features if given is CLASSIFIER else given for name, given in observables.items()}
@@ -44,7 +45,7 @@ def scored(tables: Mapping[str, JetTable], context: Context) -> list[dict[str, J
     """
     kept = {role: tables[role] for role in ("a", "b", "third") if role in tables}
     samples = [
-        Jets(rows[:, 2:], rows[:, :2], table.columns["weight"], table.columns["event"])
+        Jets(rows[:, 2:], rows[:, :2].astype(np.float32), table.columns["weight"], table.columns["event"])
         for table in kept.values()
         for rows in [table.values[CLASSIFIER.name]]
     ]

@@ -40,7 +40,9 @@ def test_features_agree_with_plain_loops(jets):
         photons = z[np.array(jet.constituent_pid) == 22].sum()
         expected.append([np.log(z @ r + features.FLOOR), np.sqrt(pairs), cell, photons])
     table = jet_features(jets)
-    np.testing.assert_allclose(table[:, :3], np.column_stack([np.log(jets.pt), jets.eta, jets.multiplicity]))
+    np.testing.assert_allclose(
+        table[:, :3], np.column_stack([np.log(jets.pt / 100), jets.eta, jets.multiplicity])
+    )
     assert all(has_column(table, column) for column in zip(*expected, strict=True))
 
 

@@ -65,7 +65,7 @@ class Detrending:
     def of(cls, features: np.ndarray, kinematics: np.ndarray, weight: np.ndarray) -> Detrending:
         """Fit a parabola in each kinematic variable to jets with positive weights."""
         low, high = kinematics.min(axis=0), kinematics.max(axis=0)
-        terms = _terms(kinematics, low, high)
+        terms, features = _terms(kinematics, low, high), features.astype(np.float64)
         weighted = terms.T * weight / weight.sum()
         moments = weighted @ features
         trend = np.linalg.pinv(weighted @ terms, hermitian=True) @ moments
