@@ -67,8 +67,10 @@ def jet_table(scalars: dict[str, Any], constituents: dict[str, Any], counts: np.
 
 def concatenate_jets(tables: Iterable[ak.Array]) -> ak.Array:
     """One table of several, or an empty one of none."""
-    empty = jet_table(dict.fromkeys(SCALARS, ()), dict.fromkeys(CONSTITUENTS, ()), np.zeros(0, np.int64))
-    return ak.concatenate([empty, *tables])
+    listed = list(tables)
+    if not listed:
+        return jet_table(dict.fromkeys(SCALARS, ()), dict.fromkeys(CONSTITUENTS, ()), np.zeros(0, np.int64))
+    return listed[0] if len(listed) == 1 else ak.concatenate(listed)
 
 
 class NtupleWriter:

@@ -7,7 +7,7 @@ and only the fraction does: f_C = λ f_A + (1 − λ) f_B.
 from __future__ import annotations
 
 import numpy as np
-from scipy import optimize, special
+import scipy
 
 from .draws import JointDraws, State, gaussian_draws
 from .formulas import fractions
@@ -56,7 +56,7 @@ def closure_test(
         residual = p_c - mix * p_a - (1 - mix) * p_b
         return float(residual @ precision(mix) @ residual)
 
-    best = optimize.minimize_scalar(chi2, bounds=(-5, 6), method="bounded")
+    best = scipy.optimize.minimize_scalar(chi2, bounds=(-5, 6), method="bounded")
     lever = precision(best.x) @ (p_a - p_b)
     lever /= lever @ (p_a - p_b)
     third_draws = shares(third.values + gaussian_draws(third.covariance_matrix, len(draws.total.a), rng))
@@ -70,5 +70,5 @@ def closure_test(
 
     dof = len(merge) - 1
     return Closure(
-        draws.quantity(fraction), best.fun, dof, float(special.chdtrc(dof, best.fun)) if dof else 1.0
+        draws.quantity(fraction), best.fun, dof, float(scipy.special.chdtrc(dof, best.fun)) if dof else 1.0
     )

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
-from scipy import linalg, special
+import scipy
 
 from .kappa import KappaEstimate
 from .quantity import Quantity
 from .records import Binned
 from .sample import Block, Sample
 
-ONE_SIGMA = special.ndtr([-1.0, 1.0])
+ONE_SIGMA = (NormalDist().cdf(-1), NormalDist().cdf(1))
 
 
 def _matrix_function(matrix: np.ndarray, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
@@ -61,7 +62,7 @@ class JointDraws:
 
         So κ keeps its distribution, Gaussian or not, and δ keeps its covariance.
         """
-        covariance = linalg.block_diag(a.covariance, b.covariance)
+        covariance = scipy.linalg.block_diag(a.covariance, b.covariance)
         sums, split, bins = np.concatenate([a.sums, b.sums]), len(a.sums), len(a.histogram.values)
         response = np.zeros((2, len(sums)))
         response[:, np.r_[:bins, split : split + bins]] = estimate.response

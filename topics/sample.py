@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
-from scipy import linalg, sparse
+import scipy
 
 from .histogram import Histogram
 from .quantity import Quantity
@@ -127,7 +127,7 @@ class Sample:
         return cls(
             histogram,
             np.concatenate([part.values for part in parts]),
-            linalg.block_diag(*(part.covariance_matrix for part in parts)),
+            scipy.linalg.block_diag(*(part.covariance_matrix for part in parts)),
             blocks,
             truth,
         )
@@ -200,16 +200,16 @@ def _first_share(totals: np.ndarray, covariance: np.ndarray) -> Quantity:
     return Quantity(float(totals[0] / totals.sum()), error, error)
 
 
-def _contributions(part: PerJet, rows: np.ndarray) -> sparse.csr_array:
+def _contributions(part: PerJet, rows: np.ndarray) -> scipy.sparse.csr_array:
     values = part.values[rows]
     if values.ndim == 2:
-        return sparse.csr_array(values.astype(np.float64))
+        return scipy.sparse.csr_array(values.astype(np.float64))
     bins = len(part.edges) - 1
     # As in NumPy's histograms, the last bin includes its upper edge.
     column = np.where(values == part.edges[-1], bins, np.searchsorted(part.edges, values, side="right")) - 1
     inside = (column >= 0) & (column < bins)
     starts = np.concatenate([[0], np.cumsum(inside)])
-    return sparse.csr_array((np.ones(starts[-1]), column[inside], starts), shape=(len(rows), bins))
+    return scipy.sparse.csr_array((np.ones(starts[-1]), column[inside], starts), shape=(len(rows), bins))
 
 
 def _sums_by_event(
@@ -223,8 +223,8 @@ def _sums_by_event(
     for first in range(0, len(event_starts) - 1, JETS_PER_CHUNK):
         starts = event_starts[first : first + JETS_PER_CHUNK + 1]
         chunk = rows[starts[0] : starts[-1]]
-        jets = sparse.hstack([_contributions(part, chunk) for part in parts], format="csr")
-        events = sparse.csr_array((weight[chunk], np.arange(len(chunk)), starts - starts[0])) @ jets
+        jets = scipy.sparse.hstack([_contributions(part, chunk) for part in parts], format="csr")
+        events = scipy.sparse.csr_array((weight[chunk], np.arange(len(chunk)), starts - starts[0])) @ jets
         sums += events.sum(axis=0)
         covariance += (events.T @ events).toarray()
     return sums, covariance

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.special import ndtr
+import scipy
 
 from jettopics.topics import Histogram
 
@@ -32,7 +32,7 @@ def smear_histograms(histograms: list[Histogram], sigma: float, rng: np.random.G
     for low, width in zip(old[:-1], np.diff(old), strict=True):
         places = max(round(width), 1)
         x = low + width * (np.arange(places) + 0.5) / places
-        chance = np.diff(ndtr((edges - x[:, None]) / sigma)).sum(axis=0)
+        chance = np.diff(scipy.special.ndtr((edges - x[:, None]) / sigma)).sum(axis=0)
         chances.append(chance / chance.sum())
 
     smeared = []

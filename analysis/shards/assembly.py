@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from jettopics.reconstruction import Ntuple, NtupleInfo, read_ntuple
+from jettopics.reconstruction import Ntuple, NtupleInfo
 from jettopics.reconstruction.info import pool_infos
 from jettopics.reconstruction.ntuple import ntuple_writer
 from jettopics.reconstruction.selection import Cut
@@ -15,6 +15,7 @@ from jettopics.reconstruction.selection import Cut
 from ..inputs.cuts import RECUTS
 from .production import Order
 from .recipe import Shard
+from .storage import read_shard
 
 
 def expected_info(order: Order) -> NtupleInfo:
@@ -38,7 +39,7 @@ def trimmed_shards(order: Order, shards: Sequence[Shard]) -> Iterator[Ntuple]:
     """The shards up to the last jet that is wanted. The events and the sum of weights end with its event."""
     wanted = order.jets
     for shard in shards:
-        whole = read_ntuple(order.path(shard))
+        whole = read_shard(order.path(shard))
         if wanted is None:
             yield whole
             continue

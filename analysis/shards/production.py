@@ -10,14 +10,14 @@ from pathlib import Path
 import awkward as ak
 import numpy as np
 
-from jettopics.reconstruction import JetSettings, Ntuple, read_info
+from jettopics.reconstruction import JetSettings, Ntuple
 from jettopics.reconstruction.atomic import remove_partial_files
 from jettopics.reconstruction.info import package_versions, pool_infos
-from jettopics.reconstruction.ntuple import iterate_jets
 
-from ..inputs.cuts import CUT_COLUMNS, passes_cuts
+from ..inputs.cuts import passes_cuts
 from ..output.progress import Progress
 from .recipe import Recipe, Shard, shard_sequence
+from .storage import read_shard, write_shard
 from .workers import Workers
 
 # A selection that keeps no jet of this many events is taken to be a mistake.
@@ -42,7 +42,7 @@ class Order:
     make: Callable[[Recipe, Shard], Ntuple] = Recipe.jets
 
     def path(self, shard: Shard) -> Path:
-        return self.folder / f"{shard.index:05d}_{shard.events}.root"
+        return self.folder / f"{shard.index:05d}_{shard.events}.npz"
 
     def counts(self, jets: ak.Array) -> np.ndarray:
         """Which of the stored jets count towards the wish."""
@@ -81,7 +81,7 @@ class _Tally:
             and not any(self.jets.values())
             and sum(s.events for s in self.jets) >= HOPELESS_EVENTS
         ):
-            info = pool_infos([read_info(self.order.path(done)) for done in self.jets])
+            info = pool_infos([read_shard(self.order.path(done)).info for done in self.jets])
             raise ValueError(f"{self.order.title}: {info.why_empty()}")
         return jets if self.order.jets else shard.events
 
@@ -111,9 +111,7 @@ def produce(orders: Sequence[Order], workers: Workers, progress: Progress) -> li
             tally = min(wanting, key=lambda tally: (bool(tally.started), bars[tally].share, tally.running))
             order, shard = tally.order, tally.start()
             if order.path(shard).exists():
-                jets = sum(
-                    int(order.counts(chunk).sum()) for chunk in iterate_jets(order.path(shard), CUT_COLUMNS)
-                )
+                jets = int(order.counts(read_shard(order.path(shard)).jets).sum())
                 bars[tally].skip(tally.finish(shard, jets))
             else:
                 running[workers.executor.submit(order.make, order.recipe, shard)] = tally, shard
@@ -123,7 +121,7 @@ def produce(orders: Sequence[Order], workers: Workers, progress: Progress) -> li
             tally, shard = running.pop(future)
             made = future.result()
             _check_versions(made)
-            made.write(tally.order.path(shard), overwrite=True)
+            write_shard(made, tally.order.path(shard))
             bars[tally].advance(tally.finish(shard, int(tally.order.counts(made.jets).sum())))
 
 

@@ -28,7 +28,7 @@ def wait_for(condition):
 
 
 def shard_files(folder):
-    return {path: path.stat().st_mtime_ns for path in folder.glob("shards/*/[0-9]*.root")}
+    return {path: path.stat().st_mtime_ns for path in folder.glob("shards/*/[0-9]*.npz")}
 
 
 def test_shards_tile_the_events():
@@ -61,7 +61,7 @@ def test_a_killed_generation_carries_on_to_the_same_jets_on_other_workers(tmp_pa
         return [sys.executable, "-m", "jettopics.scripts", "generate", *options, f"--out={tmp_path / name}"]
 
     with subprocess.Popen(command("resumed.root", 2), start_new_session=True) as killed:
-        wait_for(lambda: killed.poll() is not None or any(tmp_path.glob(".resumed.root.shards/*/0*.root")))
+        wait_for(lambda: killed.poll() is not None or any(tmp_path.glob(".resumed.root.shards/*/0*.npz")))
         os.killpg(killed.pid, signal.SIGKILL)
     assert not (tmp_path / "resumed.root").exists()
     subprocess.run(command("resumed.root", 2), check=True)

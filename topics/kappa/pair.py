@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtri
+import scipy
 
 from jettopics.topics.histogram import Histogram
 from jettopics.topics.kappa.records import InseparableError
@@ -115,7 +115,7 @@ class Pair:
     @cached_property
     def normal_scores(self) -> np.ndarray:
         """The bins' places on an axis on which the pooled sample is a standard normal."""
-        return ndtri(np.clip(self.quantiles, 1e-12, 1 - 1e-12))
+        return scipy.special.ndtri(np.clip(self.quantiles, 1e-12, 1 - 1e-12))
 
     @cached_property
     def input_centres(self) -> np.ndarray:
@@ -199,7 +199,7 @@ class Pair:
 
 def _cuts(jets: np.ndarray, shares: np.ndarray, min_jets: float, min_width: float) -> list[int]:
     """After how many bins, counted from one end, each merged bin is full."""
-    scores = ndtri(np.clip(np.cumsum(shares), 1e-300, 1))
+    scores = scipy.special.ndtri(np.clip(np.cumsum(shares), 1e-300, 1))
     cuts, held, last_score = [], 0.0, -np.inf
     for passed, (more, score) in enumerate(zip(jets.tolist(), scores.tolist(), strict=True), start=1):
         held += more

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 
 import numpy as np
-from scipy.special import chdtrc, expit
+import scipy
 
 from jettopics.topics.kappa.pair import Pair
 from jettopics.topics.kappa.records import FitQuality
@@ -39,7 +39,7 @@ class RatioLikelihood(ABC):
     def quality(self, log_ratio: np.ndarray, parameters: float) -> FitQuality:
         chi2, bins = self.chi2(log_ratio)
         dof = max(round(bins - parameters), 1)
-        return FitQuality(deviance=chi2, dof=dof, p_value=float(chdtrc(dof, chi2)))
+        return FitQuality(deviance=chi2, dof=dof, p_value=float(scipy.special.chdtrc(dof, chi2)))
 
     def expected_on_input_bins(self, log_ratio: np.ndarray) -> np.ndarray:
         """Shares the jets of each of the user's bins out between the samples, as the fitted ratio says."""
@@ -72,14 +72,14 @@ class PoissonRatio(RatioLikelihood):
         self, log_ratio: np.ndarray, jacobian: np.ndarray, data: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         log_odds = np.maximum(log_ratio + self.offset, -500)
-        share = expit(log_odds)
+        share = scipy.special.expit(log_odds)
         of_b, both = data[..., 1, :], data.sum(axis=-2)
         cost = (of_b * log_odds - both * np.log(share)).sum(axis=-1)
         gradient = (jacobian @ (of_b - both * (1 - share))[..., None])[..., 0]
         return cost, gradient, jacobian * (both * share * (1 - share))[..., None, :]
 
     def expected(self, log_ratio: np.ndarray) -> np.ndarray:
-        share = expit(log_ratio + self.offset)
+        share = scipy.special.expit(log_ratio + self.offset)
         return (
             np.maximum(self.bins.counts, 1e-9).sum(axis=0) * np.array([share, 1 - share]) * self.bins.scales
         )
@@ -115,18 +115,18 @@ class GaussianRatio(RatioLikelihood):
     def terms(
         self, log_ratio: np.ndarray, jacobian: np.ndarray, data: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        share = expit(log_ratio)
+        share = scipy.special.expit(log_ratio)
         slope = (share * (1 - share))[..., None, :]
         pull = (share - data) @ self.precision
         gradient = (jacobian * slope @ pull[..., None])[..., 0]
         return (pull * (share - data)).sum(axis=-1) / 2, gradient, (jacobian * slope @ self.precision) * slope
 
     def expected(self, log_ratio: np.ndarray) -> np.ndarray:
-        share = expit(log_ratio)
+        share = scipy.special.expit(log_ratio)
         return self.both * np.array([share, 1 - share]) * self.bins.totals
 
     def chi2(self, log_ratio: np.ndarray) -> tuple[float, int]:
-        residual = expit(log_ratio) - self.data
+        residual = scipy.special.expit(log_ratio) - self.data
         return float(residual @ self.precision @ residual), self.data.size
 
 

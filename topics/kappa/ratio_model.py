@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, ndtr
+import scipy
 
 from jettopics.topics.kappa.minimise import minimise
 from jettopics.topics.kappa.pair import Pair
@@ -64,7 +64,9 @@ def fit_ratio(likelihood: RatioLikelihood, rng: np.random.Generator) -> RatioPos
     params, _ = _fit(likelihood, variants[drawn], likelihood.replicas(REFITS, rng), centres, best[drawn])
     curves, jacobians, _, sensitivities = _linearise(likelihood, params, variants[drawn])
     parameters = float((best_jacobians[top] * best_sensitivities[top]).sum())
-    return RatioPosterior(curves, ndtr(params[:, :2]), jacobians, sensitivities, best_curves[top], parameters)
+    return RatioPosterior(
+        curves, scipy.special.ndtr(params[:, :2]), jacobians, sensitivities, best_curves[top], parameters
+    )
 
 
 def log_ratio(params: np.ndarray, variants: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -75,12 +77,12 @@ def log_ratio(params: np.ndarray, variants: np.ndarray) -> tuple[np.ndarray, np.
     Every parameter has a standard normal prior, which is flat in each κ.
     """
     probits = params[:, :2, None]
-    kappas = np.clip(ndtr(probits), 1e-9, 1)
+    kappas = np.clip(scipy.special.ndtr(probits), 1e-9, 1)
     slope = SLOPE * np.exp(SLOPE_WIDTH * np.clip(params[:, 2:3], -10, 10))
     line = slope * (variants[:, 0] + (params[:, None, 5:] @ variants[:, 1:])[:, 0])
     sharpness = SHARPNESS * np.exp(SHARPNESS_WIDTH * np.clip(params[:, 3:5, None], -10, 10))
     cubic = np.where(line > 0, sharpness[:, 0], sharpness[:, 1]) * line**2
-    high = expit(line * (1 + cubic))
+    high = scipy.special.expit(line * (1 + cubic))
     low = 1 - high
     above, below = low + kappas[:, 0] * high, kappas[:, 1] * low + high
     by_probit = np.exp(-(probits**2) / 2) / np.sqrt(2 * np.pi)

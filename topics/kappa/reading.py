@@ -8,7 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.special import betaincinv, ndtr
+import scipy
 
 from jettopics.topics.kappa.pair import Pair
 from jettopics.topics.kappa.records import Anchor, FitQuality, KappaEstimate, Mode
@@ -123,7 +123,11 @@ def _within_unit_interval(shifts: np.ndarray, mean: np.ndarray, variance: np.nda
     scores = (shifts - shifts.mean(axis=0)) / np.maximum(shifts.std(axis=0), 1e-300)
     grid = np.linspace(-5, 5, 61)
     columns = [
-        np.interp(score, grid, betaincinv(total * centre, total * (1 - centre), ndtr(grid)))
+        np.interp(
+            score,
+            grid,
+            scipy.special.betaincinv(total * centre, total * (1 - centre), scipy.special.ndtr(grid)),
+        )
         for score, centre, total in zip(scores.T, mean, concentration, strict=True)
     ]
     return np.clip(np.column_stack(columns), 0, KAPPA_RANGE[1])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.special import chdtrc, log_ndtr, ndtri_exp
+import scipy
 
 from jettopics.topics.kappa.pair import Pair
 
@@ -31,8 +31,8 @@ def measure_separation(pair: Pair) -> tuple[float, bool]:
         difference[kept] @ np.linalg.pinv(covariance[np.ix_(kept, kept)], hermitian=True) @ difference[kept]
     )
     dof = bins.size - 1
-    p_value = chdtrc(dof, max(chi2, 0))
+    p_value = scipy.special.chdtrc(dof, max(chi2, 0))
     # Where the p-value underflows, its leading behaviour is accurate enough.
     log_p_chi2 = np.log(p_value) if p_value > 0 else (dof - chi2 + dof * np.log(chi2 / dof)) / 2
-    log_p = min(np.log(2) + min(log_p_chi2, np.log(2) + log_ndtr(-abs(shift))), 0)
-    return float(abs(ndtri_exp(log_p - np.log(2)))), bool(shift <= 0)
+    log_p = min(np.log(2) + min(log_p_chi2, np.log(2) + scipy.special.log_ndtr(-abs(shift))), 0)
+    return float(abs(scipy.special.ndtri_exp(log_p - np.log(2)))), bool(shift <= 0)

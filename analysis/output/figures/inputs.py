@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.special import kl_div
+import scipy
 
 from jettopics.topics import Binned
 from jettopics.topics.kappa import FitQuality
@@ -37,7 +37,7 @@ def pulls(pair: Pair, expected: np.ndarray) -> np.ndarray:
             found = (pair.values - expected) / np.sqrt(pair.variances)
         else:
             counts, means = np.maximum(pair.counts, 0), expected / pair.scales
-            found = np.sign(counts - means) * np.sqrt(2 * np.abs(kl_div(counts, means)))
+            found = np.sign(counts - means) * np.sqrt(2 * np.abs(scipy.special.kl_div(counts, means)))
     return np.where(np.isfinite(found) & (expected > 0), found, np.nan)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.special import chdtrc
+import scipy
 
 from jettopics.topics.kappa.pair import Pair
 from jettopics.topics.kappa.reading import CURVES, DRAWS, SIGNS, Reading, inner_bins
@@ -64,7 +64,7 @@ def _fit_quality(
     return FitQuality(
         deviance=float(deviances[0]),
         dof=dof,
-        p_value=float(chdtrc(dof, max(deviances[0], 0))),
+        p_value=float(scipy.special.chdtrc(dof, max(deviances[0], 0))),
         ess=chain.ess,
         r_hat=chain.r_hat,
         converged=chain.converged,

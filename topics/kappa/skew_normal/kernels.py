@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numba
 import numpy as np
-from scipy.special import ndtr
+import scipy
 
 # Looking up φ and Φ is several times faster than computing them, and good to 1e-4 even at 8σ.
 REACH, STEPS_PER_SIGMA = 12.0, 256.0
 _GRID = np.arange(-REACH * STEPS_PER_SIGMA, REACH * STEPS_PER_SIGMA + 2) / STEPS_PER_SIGMA
-TABLES = np.array([np.exp(-(_GRID**2) / 2) / np.sqrt(2 * np.pi), ndtr(_GRID)])
+TABLES = np.array([np.exp(-(_GRID**2) / 2) / np.sqrt(2 * np.pi), scipy.special.ndtr(_GRID)])
 DENSITY, CUMULATIVE = 0, 1
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.special import xlogy
+import scipy
 
 from jettopics.topics.kappa.pair import Pair
 from jettopics.topics.kappa.reading import NotApplicableError
@@ -47,7 +47,7 @@ class SkewNormalModel:
         self.centres = centres[self.fitted]
         self.x = (self.centres - self.mean) / self.spread
         self.exposure = self.totals * np.diff(bins.edges)[self.fitted] / self.spread / self.scales
-        self.saturated = (xlogy(self.counts, self.counts) - self.counts).sum()
+        self.saturated = (scipy.special.xlogy(self.counts, self.counts) - self.counts).sum()
 
         self.skewed = 2 if smeared else COMPONENTS
         self.skews = slice(2 * COMPONENTS, 2 * COMPONENTS + self.skewed)
