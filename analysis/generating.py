@@ -24,7 +24,7 @@ from .output.folder import locked
 from .output.progress import progress_display
 from .shards.assembly import assemble, expected_info, trimmed_shards
 from .shards.production import Order, produce
-from .shards.recipe import Recipe, Shard
+from .shards.recipe import Recipe, Shard, check_threshold
 from .shards.workers import local_workers
 
 EVENT_ENDINGS = (".hepmc3", ".hepmc", ".hepmc3.gz", ".hepmc.gz")
@@ -66,6 +66,7 @@ def generate_sample(
         raise ValueError(f"{out}: the name must end in .root for an ntuple, or in .hepmc3[.gz] for events")
     if as_events or events is not None:
         generator = generator.model_copy(update={"shortcuts": False})
+    check_threshold(generator, selection)
     check_generator(generator, process)
     stream = f"{'pp' if medium is None else 'pbpb'} {process}"
     recipe = Recipe(

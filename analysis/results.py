@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -117,6 +117,13 @@ class Entry(Record):
             self.observable,
             getattr(self, "baseline", None),
         )
+
+    def measures_the_same(self, other: Entry) -> bool:
+        """Whether both separate with one observable in one pT window, as far as their windows are known."""
+        return self.observable == other.observable and (self.pt == other.pt or None in (self.pt, other.pt))
+
+    def noting(self, *notes: str) -> Self:
+        return self.model_copy(update={"notes": (*self.notes, *notes)})
 
     @property
     def title(self) -> str:

@@ -77,6 +77,7 @@ def analyze(
     smear: float = 0.0,
     third: Any = None,
     system: str = "data",
+    settings: Mapping[str, Any] = {},
     seed: int = 1,
     workers: int | None = 1,
     progress: bool = False,
@@ -94,6 +95,7 @@ def analyze(
         smear: The σ of a Gaussian to add to the multiplicity.
         third: A further sample, to be tested as a mixture of the same topics.
         system: What to call the collision system in results and figures.
+        settings: Further settings of a study, such as {"selection": {"pt": (85, 95)}}.
 
     Raises:
         InseparableError: If the samples cannot be told apart. The output says so too.
@@ -119,8 +121,8 @@ def analyze(
         "systems": {system: files},
     }
     folder = None if out is None else Path(out)
-    results = _run(validated(Study, changes), samples, folder, tuple(own), workers, None, progress)
-    if results.results[0].status == "refused":
+    results = _run(validated(Study, changes, settings), samples, folder, tuple(own), workers, None, progress)
+    if all(result.status == "refused" for result in results.results):
         names = " and ".join(
             given[0] if isinstance(given, tuple) else role.upper()
             for role, given in list(samples.items())[:2]
@@ -154,7 +156,8 @@ def _run(
     systems = _systems(studies, {need: paths[name] for need, name in ntuple_of.items()}, in_memory, own)
 
     # Whatever can be wrong is found before any event is made.
-    Catalogue.of(study.analysis, study.selection, own)
+    if orders:
+        Catalogue.of(study.analysis, study.selection, own)
     for generator, process in {(order.recipe.generator, order.recipe.process) for order in orders.values()}:
         check_generator(generator, process)
     contexts = [context for variants in systems for context in variants.values()]

@@ -6,7 +6,6 @@ import os
 import pickle
 import tempfile
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -18,6 +17,7 @@ from .events import EventBatch
 from .info import NtupleInfo
 from .ntuple import ntuple_writer, refuse_other_ntuple
 from .pipeline import stream_jets
+from .processes import process_pool, worker_count
 from .readers import read_events
 from .runs import FileRecord, combine_files
 from .settings import JetSettings, Process
@@ -63,7 +63,7 @@ def reconstruct_files(
     """
     files = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
     out = Path(out)
-    _check_arguments(files, out, workers, skip_bad)
+    _check_arguments(files, out, skip_bad)
     identity = {
         "inputs": tuple(str(path.resolve()) for path in files),
         "source": {} if weight is None else {"weight": weight},
@@ -94,11 +94,9 @@ def reconstruct_files(
     return info
 
 
-def _check_arguments(files: Sequence[Path], out: Path, workers: int | None, skip_bad: bool) -> None:
+def _check_arguments(files: Sequence[Path], out: Path, skip_bad: bool) -> None:
     if not files:
         raise ValueError("no event file is given")
-    if workers is not None and workers < 1:
-        raise ValueError(f"workers must be at least 1, not {workers}")
     seen = set()
     for path in files:
         if not skip_bad:
@@ -132,31 +130,20 @@ class _Job:
     weight: str | None
     folder: Path
 
-    @property
-    def stop_sign(self) -> Path:
-        """A file whose existence tells the workers that their results are no longer wanted."""
-        return self.folder / "stop"
-
     def run(self, number: int, path: Path) -> _Part | ValueError | OSError:
         """The file's jets, or what is wrong with it. Failures that are not the file's are raised."""
         faults: list[ValueError | OSError] = []
-        squares = 0.0
 
         def batches() -> Iterator[EventBatch]:
-            nonlocal squares
             try:
-                for batch in read_events(path, weight=self.weight):
-                    if self.stop_sign.exists():
-                        return
-                    squares += float((batch.weight**2).sum())
-                    yield batch
+                yield from read_events(path, weight=self.weight)
             except (ValueError, OSError) as fault:
                 faults.append(fault)
 
         spill_path = self.folder / str(number)
         with spill_path.open("wb") as spill:
             info = stream_jets(batches(), self.process, self.settings, partial(pickle.dump, file=spill))
-        return faults[0] if faults else _Part(path, info, squares, spill_path)
+        return faults[0] if faults else _Part(path, info, spill_path)
 
 
 def _reconstruct_all(
@@ -185,14 +172,11 @@ def _reconstruct_all(
 def _outcomes(
     job: _Job, files: Sequence[Path], workers: int | None
 ) -> Generator[_Part | ValueError | OSError, None, None]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    workers = min(workers or cores, len(files))
-    if workers == 1:
+    count = min(worker_count(workers), len(files))
+    if count == 1:
         yield from map(job.run, range(len(files)), files)
-        return
-    pool = ProcessPoolExecutor(workers)
-    try:
-        yield from pool.map(job.run, range(len(files)), files)
-    finally:
-        job.stop_sign.touch()
-        pool.shutdown(cancel_futures=True)
+    else:
+        with process_pool(count) as pool:
+            yield from (
+                done.result() for done in [pool.submit(job.run, *numbered) for numbered in enumerate(files)]
+            )

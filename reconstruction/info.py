@@ -31,6 +31,7 @@ class NtupleInfo(BaseModel):
         inputs: What the events were: files, or the seed of a generation.
         seeds: The first Pythia seed of each generation in it; two samples that share one share events.
         events: How many events the source held, whether or not they gave a jet.
+        sum_of_squared_weights: Of the events that reached the jet finder, to judge the cross-section's error.
         skipped: The files that were left out as bad, each with its reason.
     """
 
@@ -46,6 +47,7 @@ class NtupleInfo(BaseModel):
     events: int = 0
     failed_events: int = 0
     sum_of_weights: float = 0.0
+    sum_of_squared_weights: float = 0.0
     cross_section: float | None = None
     cut_flow: tuple[Cut, ...] = ()
     notes: tuple[str, ...] = ()
@@ -101,6 +103,7 @@ def pool_infos(parts: Sequence[NtupleInfo]) -> NtupleInfo:
             "events": sum(part.events for part in parts),
             "failed_events": sum(part.failed_events for part in parts),
             "sum_of_weights": sum(part.sum_of_weights for part in parts),
+            "sum_of_squared_weights": sum(part.sum_of_squared_weights for part in parts),
             "cross_section": sum(sigma * n for sigma, n in known) / sum(n for _, n in known)
             if known
             else None,

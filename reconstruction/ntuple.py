@@ -141,7 +141,7 @@ def is_ntuple(path: Path) -> bool:
     if not is_root(path):
         return False
     with open_root(path) as file:
-        return "jets" in file and "info" in file
+        return "jets" in file and "info" in file and file.classname_of("info") == "TObjString"
 
 
 def read_info(path: str | Path) -> NtupleInfo:
@@ -149,10 +149,16 @@ def read_info(path: str | Path) -> NtupleInfo:
     if not is_ntuple(Path(path)):
         raise ValueError(f"{path}: not a jettopics ntuple, which is a ROOT file that holds 'jets' and 'info'")
     with open_root(Path(path)) as file:
-        record = json.loads(str(file["info"]))
+        record, rows = json.loads(str(file["info"])), file["jets"].num_entries
     if record["format"] > FORMAT:
         raise ValueError(f"{path}: ntuple format {record['format']} is newer than this jettopics; upgrade it")
-    return NtupleInfo.model_validate(record)
+    info = NtupleInfo.model_validate(record)
+    if rows > info.jets:
+        raise ValueError(
+            f"{path}: holds {rows} jets, but its record is that of {info.jets}. Merging with hadd loses the "
+            "weights and event numbers; give the original ntuples, with a wildcard or as a list"
+        )
+    return info
 
 
 def iterate_jets(path: str | Path, columns: Sequence[str] = COLUMNS) -> Iterator[ak.Array]:

@@ -58,6 +58,7 @@ def stream_jets(
             events=batch.source_events,
             failed_events=batch.failed_events,
             sum_of_weights=batch.source_weight,
+            sum_of_squared_weights=batch.weight @ batch.weight,
             cut_flow=tuple(flow),
             notes=(*batch.notes, *_hole_notes(particles, settings), *_background_notes(particles, settings)),
         )
@@ -88,9 +89,10 @@ def _hole_notes(particles: Lists, settings: JetSettings) -> tuple[str, ...]:
 def _background_notes(particles: Lists, settings: JetSettings) -> tuple[str, ...]:
     if settings.subtraction is not None:
         return ("A heavy-ion background was estimated in each event and subtracted.",)
-    crowded = np.diff(particles.offsets).max(initial=0) > CROWDED
+    # The typical event counts, since a single hard, quenched one can be crowded too.
+    crowded = particles.size and np.median(np.diff(particles.offsets)) > CROWDED
     if crowded:
-        crowded = particles.sum(np.abs(kinematics.eta(particles)) < 1).max() > CROWDED
+        crowded = np.median(particles.sum(np.abs(kinematics.eta(particles)) < 1)) > CROWDED
     if not (crowded or (particles["role"] == Role.BACKGROUND).any()):
         return ()
     return (

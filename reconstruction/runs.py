@@ -17,7 +17,6 @@ class FileRecord:
 
     path: Path
     info: NtupleInfo
-    sum_of_squared_weights: float
 
 
 def combine_files(parts: Sequence[FileRecord]) -> tuple[NtupleInfo, dict[Path, float]]:
@@ -31,14 +30,14 @@ def combine_files(parts: Sequence[FileRecord]) -> tuple[NtupleInfo, dict[Path, f
     known = [part for part in parts if part.info.cross_section and part.info.sum_of_weights > 0]
     runs: list[list[FileRecord]] = []
     # Each run is founded by its best estimate, so that a small file cannot bridge two runs.
-    for part in sorted(known, key=_relative_variance):
-        nearest = min(runs, key=lambda run: _disagreement(run[0], part), default=None)
-        if nearest and _disagreement(nearest[0], part) < 1:
+    for part in sorted(known, key=lambda part: _relative_variance(part.info)):
+        nearest = min(runs, key=lambda run: disagreement(run[0].info, part.info), default=None)
+        if nearest and disagreement(nearest[0].info, part.info) < 1:
             nearest.append(part)
         else:
             runs.append([part])
     if len(runs) < 2:
-        sizes = [math.sqrt(part.sum_of_squared_weights / part.info.events) for part in parts]
+        sizes = [math.sqrt(part.info.sum_of_squared_weights / part.info.events) for part in parts]
         if max(sizes) > 100 * min(sizes):
             note = "The files' weights differ more than a hundredfold, so some files hardly count."
             pooled = pooled.model_copy(update={"notes": (*pooled.notes, note)})
@@ -56,7 +55,11 @@ def combine_files(parts: Sequence[FileRecord]) -> tuple[NtupleInfo, dict[Path, f
         scale = (info.cross_section or 0) / info.sum_of_weights
         scales |= {part.path: scale for part in run}
         flow = [Cut(name=cut.name, count=cut.count, weight=scale * cut.weight) for cut in info.cut_flow]
-        scaled.append(info.model_copy(update={"cut_flow": flow, "sum_of_weights": info.cross_section}))
+        sums = {
+            "sum_of_weights": info.cross_section,
+            "sum_of_squared_weights": scale**2 * info.sum_of_squared_weights,
+        }
+        scaled.append(info.model_copy(update={"cut_flow": flow, **sums}))
         listed.append(f"{info.cross_section:.4g} pb in {run[0].path.name}")
     note = (
         f"The files are from runs with different cross-sections ({', '.join(listed)}). They are added, with "
@@ -67,12 +70,12 @@ def combine_files(parts: Sequence[FileRecord]) -> tuple[NtupleInfo, dict[Path, f
     return total.model_copy(update=update), scales
 
 
-def _relative_variance(part: FileRecord) -> float:
-    """About that of a file's cross-section: one over its effective number of events."""
-    return part.sum_of_squared_weights / part.info.sum_of_weights**2
+def _relative_variance(info: NtupleInfo) -> float:
+    """About that of a cross-section: one over the effective number of events."""
+    return max(info.sum_of_squared_weights / info.sum_of_weights**2, 1 / info.events)
 
 
-def _disagreement(first: FileRecord, second: FileRecord) -> float:
+def disagreement(first: NtupleInfo, second: NtupleInfo) -> float:
     """|ln σ₁/σ₂| in units of what two files of one run can differ by: 5% and five standard deviations."""
     allowed = 0.05 + 5 * math.sqrt(_relative_variance(first) + _relative_variance(second))
-    return abs(math.log((first.info.cross_section or 1) / (second.info.cross_section or 1))) / allowed
+    return abs(math.log((first.cross_section or 1) / (second.cross_section or 1))) / allowed

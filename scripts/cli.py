@@ -54,13 +54,15 @@ def _options(
     pass
 
 
+def _stated(selection: dict[str, Any]) -> dict[str, Any]:
+    return {"selection": {name: value for name, value in selection.items() if value is not None}}
+
+
 def _stage_settings(settings: list[str] | None, tables: dict[str, Any], **selection: Any) -> dict[str, Any]:
     """The models of `tables`, filled from `--set` and from the options for the selection."""
     from jettopics.analysis.study.validation import assignments, validated_tables
 
-    given = assignments(settings or [])
-    stated = {name: value for name, value in selection.items() if value is not None}
-    return validated_tables(tables, {**given, "selection": {**given.get("selection", {}), **stated}})
+    return validated_tables(tables, assignments(settings or []), _stated(selection))
 
 
 @app.command()
@@ -197,11 +199,19 @@ def analyze(
     ] = 0.0,
     third: Annotated[str | None, Option(metavar="C", help="A further sample for the closure test.")] = None,
     system: Annotated[str, Option(metavar="NAME", help="What to call the collision system.")] = "data",
+    pt: Annotated[
+        tuple[float, float] | None, Option(metavar="LOW HIGH", help="A narrower pT window than the ntuples'.")
+    ] = None,
+    eta: Annotated[
+        float | None, Option(metavar="MAX", help="A tighter cut on |η| than the ntuples'.")
+    ] = None,
+    settings: Settings = None,
     seed: Seed = 1,
     workers: Annotated[int, Option(min=1, help="Processes that draw the figures.")] = 1,
 ) -> None:
     """Find the topics of two samples."""
     from jettopics import analysis
+    from jettopics.analysis.study.validation import assignments, merged
 
     results = analysis.analyze(
         a,
@@ -213,6 +223,7 @@ def analyze(
         smear=smear,
         third=third,
         system=system,
+        settings=merged(assignments(settings or []), _stated({"pt": pt, "eta_max": eta})),
         seed=seed,
         workers=workers,
         progress=True,

@@ -6,8 +6,11 @@ import difflib
 import importlib.util
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from jettopics.reconstruction import JetSettings, Observable, standard_observables
 from jettopics.reconstruction.features import jet_features
@@ -21,7 +24,7 @@ CLASSIFIER = Observable("classifier", jet_features, "Classifier score", needs=("
 
 
 def as_observable(given: OwnObservable) -> Observable:
-    return given if isinstance(given, Observable) else Observable(given.__name__, given)
+    return given if isinstance(given, Observable) else Observable(getattr(given, "__name__", "own"), given)
 
 
 def _imported(source: str) -> Observable:
@@ -51,19 +54,37 @@ class Catalogue:
     substructure: dict[str, Observable]
 
     @classmethod
-    def of(cls, analysis: AnalysisSettings, jets: JetSettings, own: Sequence[Observable] = ()) -> Catalogue:
+    def of(
+        cls,
+        analysis: AnalysisSettings,
+        jets: JetSettings,
+        own: Sequence[Observable] = (),
+        *,
+        binned: bool = False,
+    ) -> Catalogue:
+        """`binned` observables come as histograms, so they need no definition and may have any name."""
         known = standard_observables(jets, analysis.charged_pt_min)
         known |= {given.name: given for given in (CLASSIFIER, *own)}
 
+        @cache
         def find(name: str) -> Observable:
             if ".py:" in name:
                 return _imported(name)
             if found := known.get(name) or known.get(name.strip().lower().replace("-", "_")):
                 return found
-            near = difflib.get_close_matches(name.lower(), known, 2)
+            near = difflib.get_close_matches(name.lower(), known, 2, cutoff=0.8 if binned else 0.6)
+            near = near or [other for other in known if other.startswith(name.lower())]
+            if binned and not near:
+                return Observable(name, np.asarray)
             hint = f"did you mean {' or '.join(near)}?" if near else f"there are {', '.join(known)}"
             raise ValueError(f"there is no observable {name!r}; {hint}")
 
+        meanings: dict[str, Observable] = {}
+        for observable in (*own, *map(find, (*analysis.observable, *analysis.substructure))):
+            if meanings.setdefault(observable.name, observable).compute is not observable.compute:
+                raise ValueError(
+                    f"two different observables are called {observable.name}; give yours a name of its own"
+                )
         separating, substructure = (
             {observable.name: observable for observable in map(find, names)}
             for names in (analysis.observable, analysis.substructure)

@@ -43,7 +43,7 @@ def check_within(stored: JetSettings, wanted: JetSettings, name: str) -> None:
         if getattr(needed, setting) != getattr(stored, setting):
             raise ValueError(
                 f"{name}: its jets were stored with {setting} = {getattr(stored, setting)}, but the analysis needs "
-                f"{getattr(wanted, setting)}; make the ntuple again with that setting"
+                f"{getattr(wanted, setting)}; stay within that, or make the ntuple again"
             )
 
 

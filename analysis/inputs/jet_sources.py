@@ -22,11 +22,10 @@ from jettopics.reconstruction.ntuple import (
     iterate_jets,
     open_root,
 )
+from jettopics.reconstruction.runs import disagreement
 
+from ..histograms import split_source
 from ..study.model import Combine
-
-# Estimates of one cross-section from N events each differ by less than this plus 5/√N.
-CROSS_SECTION_TOLERANCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -63,28 +62,40 @@ def expand(names: Sequence[str]) -> list[str]:
     found = []
     for name in names:
         # Path.glob takes no absolute patterns.
-        matches = [] if Path(name).exists() else sorted(glob.glob(name))  # noqa: PTH207
-        found += matches or [name]
+        path, inner = split_source(name)
+        matches = [] if path.exists() else sorted(glob.glob(str(path)))  # noqa: PTH207
+        found += [match if inner is None else f"{match}:{inner}" for match in matches] or [name]
     for path, times in Counter(Path(name).resolve() for name in found).items():
         if times > 1:
             raise ValueError(f"{path}: the file is given twice, so its jets would count twice")
     return found
 
 
-def own_branches(path: Path) -> BranchMap | None:
-    """The branch map of a ROOT file whose tree `jets` uses our names, if it has such a tree."""
+def _tree_branches(path: Path, tree: str) -> set[str]:
+    """The branches of a tree, or none if the file has no such tree."""
     if not (path.is_file() and is_root(path)):
-        return None
+        return set()
     with open_root(path) as file:
-        kind = file.classnames(recursive=False, cycle=False).get("jets", "")
-        names = (
-            set(file["jets"].keys()) & set(BranchMap.model_fields)
-            if kind.endswith(("TTree", "RNTuple"))
-            else set()
-        )
+        is_tree = file.classnames(cycle=False).get(tree, "").endswith(("TTree", "RNTuple"))
+        return set(file[tree].keys()) if is_tree else set()
+
+
+def holds_tree(source: str) -> bool:
+    """Whether `FILE:NAME` is a tree, or `FILE` has one called `jets`."""
+    path, tree = split_source(source)
+    return bool(_tree_branches(path, tree or "jets"))
+
+
+def _own_branches(source: str) -> BranchMap:
+    """The branch map of a tree that uses our names."""
+    path, tree = split_source(source)
+    names = _tree_branches(path, tree or "jets") & set(BranchMap.model_fields) - {"tree", "unit"}
     if not names & {"multiplicity", "constituent_pt"}:
-        return None
-    return BranchMap.model_validate({"tree": "jets", **{name: name for name in names}})
+        raise ValueError(
+            f"{source}: the tree has no branch called multiplicity; name its branches in a study file, "
+            "under [systems.NAME.branches]"
+        )
+    return BranchMap.model_validate({"tree": tree or "jets", **{name: name for name in names}})
 
 
 def jet_source(given: Sequence[str] | Ntuple, branches: BranchMap | None, combine: Combine) -> JetSource:
@@ -98,17 +109,18 @@ def jet_source(given: Sequence[str] | Ntuple, branches: BranchMap | None, combin
             given.info,
             _picobarn(given.info),
         )
-    paths = [Path(name) for name in expand(given)]
-    name = str(paths[0]) + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
+    names = expand(given)
+    paths = [split_source(name)[0] for name in names]
+    name = names[0] + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
     if branches is None and not is_ntuple(paths[0]):
-        branches = own_branches(paths[0])
+        branches = _own_branches(names[0])
     if branches is not None:
         if combine == "add":
             raise ValueError(
                 f"{name}: jet trees have no cross-sections to add them by; put those in their weights"
             )
         columns = frozenset({"event", "weight", "label", "multiplicity", *branches.columns})
-        return JetSource(name, [(partial(_foreign, path, branches), 1.0) for path in paths], columns)
+        return JetSource(name, [(partial(_foreign, source, branches), 1.0) for source in names], columns)
 
     infos = [read_info(path) for path in paths]
     _check_mergeable(paths, infos, combine)
@@ -129,8 +141,9 @@ def _in_memory(ntuple: Ntuple, _: Sequence[str]) -> Iterator[ak.Array]:
     return (ntuple.jets[start : start + JETS_PER_CHUNK] for start in range(0, len(ntuple), JETS_PER_CHUNK))
 
 
-def _foreign(path: Path, branches: BranchMap, _: Sequence[str]) -> Iterator[ak.Array]:
-    return read_foreign_jets(path, branches)
+def _foreign(source: str, branches: BranchMap, _: Sequence[str]) -> Iterator[ak.Array]:
+    path, tree = split_source(source)
+    return read_foreign_jets(path, branches.model_copy(update={"tree": tree or branches.tree}))
 
 
 def _picobarn(info: NtupleInfo) -> float | None:
@@ -158,12 +171,8 @@ def _check_mergeable(paths: list[Path], infos: list[NtupleInfo], combine: Combin
         if combine != "auto":
             continue
         changed = list(differences(_physics(first), _physics(info)))
-        if first.cross_section and info.cross_section:
-            allowed = CROSS_SECTION_TOLERANCE + 5 * (1 / first.events + 1 / info.events) ** 0.5
-            if abs(info.cross_section / first.cross_section - 1) > allowed:
-                changed.append(
-                    f"cross-section: {first.cross_section:.4g} against {info.cross_section:.4g} pb"
-                )
+        if _picobarn(first) and _picobarn(info) and disagreement(first, info) > 1:
+            changed.append(f"cross-section: {first.cross_section:.4g} against {info.cross_section:.4g} pb")
         if changed:
             raise ValueError(
                 f'{pair} come from different runs ({"; ".join(changed[:3])}); set combine = "add" to add them by '

@@ -17,6 +17,8 @@ from .cuts import CUT_COLUMNS, RECUTS, check_within, passes_cuts
 from .detector import rescaled, with_lost_tracks, with_zg
 from .jet_sources import JetSource
 
+OPEN_CUTS = JetSettings(pt=(0, np.inf), eta_max=np.inf, photon_pt_min=0, photon_eta_max=np.inf)
+
 
 @dataclass(frozen=True)
 class JetTable:
@@ -68,7 +70,7 @@ def read_table(
     """Distort, cut and measure the jets of a source, a chunk at a time."""
     columns: dict[str, list[np.ndarray]] = defaultdict(list)
     values: dict[str, list[np.ndarray]] = defaultdict(list)
-    for jets in _selected(source, observables.values(), stated, detector, seed):
+    for jets in selected_jets(source, observables.values(), stated, detector, seed):
         for name in {"event", "weight", "label", "pt", "eta", "noise"} & set(jets.fields):
             columns[name].append(np.array(jets[name]))
         for name, observable in observables.items():
@@ -80,7 +82,7 @@ def read_table(
     )
 
 
-def _selected(
+def selected_jets(
     source: JetSource,
     observables: Iterable[Observable],
     stated: Mapping[str, object],
@@ -91,6 +93,10 @@ def _selected(
     loses_tracks = detector.tracking_efficiency < 1
     needed = {"event", "weight", "label", *CUT_COLUMNS, *(COLUMNS if loses_tracks else ())}
     needed = needed.union(*(observable.needs or COLUMNS for observable in observables))
+    if detector.reach(1, 1) != (1, 1) and "pt" not in stated:
+        raise ValueError(
+            f"{source.name}: a jet energy scale or resolution needs selection.pt, well inside the jets' own range"
+        )
     if source.info:
         check_within(
             source.info.settings, cuts.model_copy(update={"pt": detector.reach(*cuts.pt)}), source.name
@@ -121,29 +127,19 @@ def _check_tree(source: JetSource, stated: Mapping[str, object], detector: Detec
             raise ValueError(
                 f"{source.name}: selection.{setting} needs the events, which a jet tree does not hold"
             )
-        if setting in ("pt", "eta_min", "eta_max") and RECUTS[setting][0] not in source.columns:
+        if setting in RECUTS and RECUTS[setting][0] not in source.columns:
             raise ValueError(f"{source.name}: the cut {setting} needs a branch for {RECUTS[setting][0]}")
-    if detector.reach(1, 1) != (1, 1) and "pt" not in stated:
-        raise ValueError(f"{source.name}: a jet energy scale or resolution needs a window, selection.pt")
     if detector.tracking_efficiency < 1 and not source.columns & {"constituent_pid", "constituent_charge"}:
         raise ValueError(f"{source.name}: a tracking efficiency needs the constituents' ids or charges")
 
 
 def _tree_cuts(jets: ak.Array, cuts: JetSettings, stated: Mapping[str, object]) -> np.ndarray:
-    """Only the stated cuts apply to a jet tree, and those on the photon only if it has one."""
-    # Values that pass the open cuts stand in for the columns that no stated cut reads.
-    read = {RECUTS[setting][0] for setting in stated if setting in RECUTS} & set(jets.fields)
-    read |= {"pt"} & set(jets.fields)
+    """Only the stated cuts apply to a jet tree."""
+    applied = {setting: getattr(cuts, setting) for setting in stated if setting in RECUTS}
+    # Ones, which pass the open cuts, stand in for the columns that no stated cut reads.
+    read = {RECUTS[setting][0] for setting in applied} | {"pt"} & set(jets.fields)
     columns = {name: np.asarray(jets[name]) if name in read else np.ones(len(jets)) for name in CUT_COLUMNS}
-    applied = {
-        setting: getattr(cuts, setting)
-        for setting in stated
-        if setting in RECUTS and RECUTS[setting][0] in read
-    }
     return passes_cuts(columns, "gamma-jet", OPEN_CUTS.model_copy(update=applied))
-
-
-OPEN_CUTS = JetSettings(pt=(0, np.inf), eta_max=np.inf, photon_pt_min=0, photon_eta_max=np.inf)
 
 
 def measured(observable: Observable, jets: ak.Array, source: JetSource) -> np.ndarray:

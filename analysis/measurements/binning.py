@@ -13,6 +13,7 @@ SUBSTRUCTURE_BINS = 20
 MAX_UNIT_BINS = 400
 # The share of the jets that may lie beyond each end of the bins of a continuous observable.
 TAIL = 2e-4
+MOST_OVERFLOW = 0.02
 
 
 def _unit_edges(observable: Observable, values: np.ndarray) -> np.ndarray | None:
@@ -38,7 +39,13 @@ def separating_edges(observable: Observable, samples: Sequence[np.ndarray]) -> n
 
 
 def substructure_edges(observable: Observable, values: np.ndarray) -> np.ndarray:
-    """Bins for an observable that comes without any."""
+    """An observable's own bins, widened by a whole factor if many jets lie above them; or bins from the data."""
+    if (own := observable.edges) is not None:
+        if observable.profile or np.mean(values > own[-1]) < MOST_OVERFLOW:
+            return own
+        return own[0] + (own - own[0]) * np.ceil(
+            (np.quantile(values, 1 - 10 * TAIL) - own[0]) / (own[-1] - own[0])
+        )
     edges = _unit_edges(observable, values)
     if edges is not None and len(edges) <= 2 * SUBSTRUCTURE_BINS:
         return edges

@@ -61,10 +61,20 @@ def _parton_fractions(result: Result, calibration: Result) -> PartonFractions | 
 
 def with_parton_fractions(results: Sequence[Result], study: Study) -> list[Result]:
     """Adds the conversion wherever the calibrating system has κ_qg and κ_gq for the same kind of entry."""
-    by_key = {result.key: result for result in results}
     converted = []
     for result in results:
-        calibration = by_key.get((study.systems[result.system].calibration or result.system, *result.key[1:]))
-        fractions = _parton_fractions(result, calibration) if calibration else None
+        named = study.systems[result.system].calibration
+        treatment = (named or result.system, result.smearing, result.background)
+        alike = [
+            other
+            for other in results
+            if (other.system, other.smearing, other.background) == treatment
+            and other.measures_the_same(result)
+        ]
+        fractions = _parton_fractions(result, alike[0]) if len(alike) == 1 else None
+        if named and result.fraction_a and not fractions:
+            result = result.noting(
+                f"{named} has no κ_qg and κ_gq for these jets, so they get no parton fractions."
+            )
         converted.append(result.model_copy(update={"parton_fractions": fractions}))
     return converted

@@ -4,14 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
-from jettopics.reconstruction import JetSettings, Observable
+from jettopics.reconstruction import JetSettings, Observable, read_events
+from jettopics.reconstruction.ntuple import is_root
 from jettopics.topics import Histogram, Sample
 
-from ..histograms import ReadHistogram, align, as_histogram, read_covariance, read_histogram, read_labelled
-from ..inputs.catalogue import Catalogue, smearings
+from ..histograms import (
+    ReadHistogram,
+    align,
+    as_histogram,
+    read_covariance,
+    read_histogram,
+    read_labelled,
+    split_source,
+)
+from ..inputs.catalogue import CLASSIFIER, Catalogue, smearings
 from ..study.model import DetectorSettings
 from .context import Context, HistogramObject
 from .pairs import Pair, Side
@@ -23,7 +33,7 @@ KINDS = ("quark", "gluon")
 def histogram_catalogue(context: Context) -> Catalogue:
     """The study's observable, and the substructure for which the system has histograms."""
     analysis = context.study.analysis.model_copy(update={"substructure": tuple(context.system.histograms)})
-    return Catalogue.of(analysis, JetSettings(**context.study.cuts), context.own)
+    return Catalogue.of(analysis, JetSettings(**context.study.cuts), context.own, binned=True)
 
 
 def histogram_pairs(context: Context) -> Iterator[Pair]:
@@ -39,7 +49,24 @@ def histogram_pairs(context: Context) -> Iterator[Pair]:
             f"system {context.name}: subtract the sideband from the substructure histograms yourself, and from A"
         )
     (observable,) = catalogue.separating.values()
+    if observable is CLASSIFIER:
+        raise ValueError(
+            f"system {context.name}: the classifier needs single jets, which histograms do not hold"
+        )
     names, histograms = _separating(context, observable)
+    if observable.counting and np.median(histograms["a"].widths) < 0.99:
+        raise ValueError(
+            f"{names['a']}: its bins are narrower than 1, so it is no {observable.name}; name its observable"
+        )
+    stated = study.analysis.substructure if "substructure" in study.analysis.model_fields_set else ()
+    notes = [
+        f"Left out: {name}, of which there is no histogram." for name in stated if name not in catalogue.all
+    ]
+    notes += [
+        f"{name} is not built in, so its histograms are taken to have one entry per jet."
+        for name, unfolded in catalogue.substructure.items()
+        if unfolded.title is None
+    ]
     substructure = _substructure(context, catalogue)
     for sigma in smearings(study.analysis, observable):
         parts = histograms
@@ -52,7 +79,7 @@ def histogram_pairs(context: Context) -> Iterator[Pair]:
             parts = {**parts, "a": _purified(parts["a"], parts["sideband"], context.system.purity)}
         a, b = (Side(names[role], _sample(role, parts, substructure, catalogue)) for role in "ab")
         entry = context.entry(study.cuts.get("pt"), sigma, observable.name)
-        yield Pair(entry, (a, b), observable.quark_side, parts.get("third"))
+        yield Pair(entry, (a, b), observable.quark_side, parts.get("third"), tuple(notes))
 
 
 def _separating(context: Context, observable: Observable) -> tuple[dict[str, str], dict[str, Histogram]]:
@@ -68,7 +95,7 @@ def _separating(context: Context, observable: Observable) -> tuple[dict[str, str
         assert isinstance(given, tuple)
         if len(given) > 1:
             raise ValueError(f"{given[0]}: a sample is one histogram; add up several before giving them")
-        names[role], histograms[role] = given[0], read_histogram(given[0], whole_numbers=observable.counting)
+        names[role], histograms[role] = given[0], _sample_histogram(given[0], observable)
         if role in ("a", "b"):
             if covariance := getattr(context.system, f"covariance_{role}"):
                 histograms[role] = read_covariance(covariance, histograms[role])
@@ -77,6 +104,30 @@ def _separating(context: Context, observable: Observable) -> tuple[dict[str, str
             ):
                 names[f"{role} {kind}"], histograms[f"{role} {kind}"] = f"the {kind}s of {given[0]}", labelled
     return names, dict(zip(histograms, align(list(histograms.values()), list(names.values())), strict=True))
+
+
+def _holds_events(path: Path) -> bool:
+    try:
+        return any(len(batch) for batch in read_events(path))
+    except ValueError:
+        return False
+
+
+def _sample_histogram(source: str, observable: Observable) -> Histogram:
+    """Read a histogram, or say what to do with the events or trees that were given in its place."""
+    try:
+        return read_histogram(source, whole_numbers=observable.counting)
+    except ValueError as error:
+        path, name = split_source(source)
+        if _holds_events(path):
+            raise ValueError(
+                f"{path}: holds events; make an ntuple of them with jettopics reconstruct"
+            ) from error
+        if name is None and is_root(path):
+            raise ValueError(
+                f"{error}. For a tree of jets, write FILE:TREE or name its branches in a study file"
+            ) from error
+        raise
 
 
 def _substructure(context: Context, catalogue: Catalogue) -> dict[str, dict[str, Histogram]]:

@@ -10,20 +10,20 @@ from typing import Any
 import numpy as np
 
 from jettopics.reconstruction import Observable
-from jettopics.reconstruction.info import differences
 from jettopics.reconstruction.labels import is_gluon, is_quark
 from jettopics.topics import Histogram, InseparableError, PerJet, Sample
 
 from ..inputs.catalogue import CLASSIFIER, Catalogue, smearings
+from ..inputs.cuts import RECUTS
 from ..inputs.jet_sources import JetSource, jet_source
 from ..inputs.table import JetTable, missing_columns, read_table, selection_of
 from .binning import separating_edges
 from .classifying import SCORE, classifier_notes, scored, to_read
+from .comparability import check_samples, remarks
 from .context import Context, HistogramObject
 from .pairs import Pair, Side
 
-# Both samples must agree in these, or their quark jets differ and there are no common topics.
-DEFINING = ("radius", "pt", "z_cut", "beta", "subtraction")
+WITH_PHOTON = ("a", "sideband")
 GENERATED = {"a": "γ+jet", "b": "dijet", "third": "forward dijet"}
 
 
@@ -31,11 +31,30 @@ def jet_sources(context: Context) -> dict[str, JetSource]:
     sources = {}
     for role, given in context.samples.items():
         assert not isinstance(given, HistogramObject)
-        sources[role] = jet_source(given, context.system.branches, context.system.combine)
+        branches = context.system.branches
+        if branches and role not in WITH_PHOTON:
+            branches = branches.model_copy(
+                update={name: None for name in branches.columns if "photon" in name}
+            )
+        sources[role] = jet_source(given, branches, context.system.combine)
         if context.system.generated:
             # Not by its path, so that the results do not depend on the folder that they are in.
             sources[role] = replace(sources[role], name=f"{context.name} {GENERATED[role]}")
     return sources
+
+
+def _cuts(context: Context, role: str, source: JetSource) -> dict[str, Any]:
+    """The system's cuts that apply to one of its samples."""
+    spared: set[str] = set()
+    if role == "sideband":
+        # It fails the isolation by definition.
+        spared = {"photon_isolation_max"}
+    if role == "third" and not context.system.generated:
+        # It is usually taken from another range of η.
+        spared = {"eta_min", "eta_max"}
+    if source.info is None and role not in WITH_PHOTON:
+        spared |= {setting for setting, (column, _) in RECUTS.items() if "photon" in column}
+    return {setting: value for setting, value in context.cuts[role].items() if setting not in spared}
 
 
 def jet_catalogue(context: Context, sources: Mapping[str, JetSource]) -> tuple[Catalogue, list[str]]:
@@ -57,15 +76,21 @@ def jet_catalogue(context: Context, sources: Mapping[str, JetSource]) -> tuple[C
 def jet_pairs(context: Context, edges: dict[Any, np.ndarray]) -> Iterator[Pair]:
     """One pair for each pT bin, separating observable and smearing.
 
-    `edges` holds the bins of substructure that has none of its own, by name. Those of each separating
+    `edges` holds the bins of the substructure, by name. Those of each separating
     observable are added on first use, so that the variations that follow have the same.
     """
     study, sources = context.study, jet_sources(context)
     catalogue, notes = jet_catalogue(context, sources)
-    notes += _compare(context, sources)
+    cuts = {role: _cuts(context, role, source) for role, source in sources.items()}
+    check_samples(sources, {role: selection_of(source, cuts[role]) for role, source in sources.items()})
+    notes += dict.fromkeys(
+        note for source in sources.values() for note in remarks(source, study.analysis.pt_bins)
+    )
+    if sources["a"].info is None and not cuts["a"]:
+        notes.append("The jet trees are used whole, since the study states no selection.")
     observables = to_read(catalogue.all, sources.values())
     tables = {
-        role: read_table(source, observables, context.cuts[role], study.detector, context.seed(role))
+        role: read_table(source, observables, cuts[role], study.detector, context.seed(role))
         for role, source in sources.items()
     }
     window = selection_of(sources["a"], context.cuts["a"]).pt if sources["a"].info else study.cuts.get("pt")
@@ -105,9 +130,7 @@ def _pair(
     def sample(role: str) -> Sample:
         table, full = tables[role], role != "third"
         substructure = {
-            name: PerJet(edges[name] if unfolded.edges is None else unfolded.edges, table.values[name])
-            for name, unfolded in catalogue.substructure.items()
-            if full
+            name: PerJet(edges[name], table.values[name]) for name in catalogue.substructure if full
         }
         label = table.columns["label"] * full
         return Sample.from_jets(
@@ -147,38 +170,6 @@ def _classified_pair(
 
 def _smeared(table: JetTable, observable: Observable, sigma: float) -> np.ndarray:
     return table.values[observable.name] + sigma * table.columns["noise"]
-
-
-def _compare(context: Context, sources: Mapping[str, JetSource]) -> list[str]:
-    """Refuse samples whose jets are defined differently, and pass on what their records remark."""
-    notes, first = [], sources["a"]
-    for role, source in sources.items():
-        if source.info is None or first.info is None:
-            continue
-        cuts = [
-            selection_of(sources[side], context.cuts[side]).model_dump(mode="json", include=set(DEFINING))
-            for side in ("a", role)
-        ]
-        if changed := list(differences(*cuts)):
-            raise ValueError(
-                f"{first.name} and {source.name} hold different kinds of jet ({'; '.join(changed)})"
-            )
-        media = [{"medium": info.source.get("medium")} for info in (first.info, source.info)]
-        if first.info.seeds and source.info.seeds and (changed := list(differences(*media))):
-            raise ValueError(
-                f"{first.name} and {source.name} are of different systems ({'; '.join(changed)})"
-            )
-        notes += [f"{source.name}: {note}" for note in source.info.notes]
-        if source.info.failed_events:
-            notes.append(
-                f"{source.name}: {source.info.failed_events} of {source.info.events} events failed in the "
-                "generator and were dropped."
-            )
-        if source.info.skipped:
-            notes.append(f"{source.name}: {len(source.info.skipped)} bad input files were skipped.")
-    if first.info is None and not context.cuts["a"]:
-        notes.append("The jet trees are used whole, since the study states no selection.")
-    return notes
 
 
 def _purified(a: JetTable, sideband: JetTable, purity: float) -> JetTable:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, as_completed
 from itertools import islice
@@ -9,26 +10,27 @@ from typing import Any
 
 import numpy as np
 
-from jettopics.reconstruction import Ntuple
-from jettopics.reconstruction.ntuple import COLUMNS, is_ntuple
+from jettopics.reconstruction import JetSettings, Ntuple, Observable
 
-from ..histograms import split_source
-from ..inputs.jet_sources import expand, own_branches
-from ..inputs.table import measured
+from ..inputs.jet_sources import expand, holds_tree
+from ..inputs.table import measured, selected_jets, selection_of
 from ..output.progress import Progress
 from ..results import Axis, Modification, Raa, Result
 from ..shards.workers import Workers
-from ..study.model import Study
+from ..study.model import DetectorSettings, Study
 from ..study.variations import variations
 from .binning import substructure_edges
+from .comparability import check_baselines
 from .context import Context, Given
 from .conversion import with_parton_fractions
 from .from_histograms import histogram_catalogue, histogram_pairs
 from .from_jets import jet_catalogue, jet_pairs, jet_sources
-from .modification import modifications
+from .modification import modifications, with_missing_baselines_noted
 from .pairs import demix
 from .spectra import nuclear_modifications, with_spectra
 from .systematics import with_systematics
+
+SURVEYED_JETS = 5_000
 
 Variants = Mapping[str | None, Context]
 """One system in the nominal study, which comes first and has no name, and in each variation."""
@@ -37,10 +39,7 @@ Variants = Mapping[str | None, Context]
 def _holds_jets(given: Given, context: Context) -> bool:
     if not isinstance(given, tuple):
         return isinstance(given, Ntuple)
-    path, name = split_source(expand(given)[0])
-    return bool(context.system.branches) or (
-        name is None and (is_ntuple(path) or own_branches(path) is not None)
-    )
+    return bool(context.system.branches) or holds_tree(expand(given)[0])
 
 
 def holds_jets(context: Context) -> bool:
@@ -58,28 +57,36 @@ def holds_jets(context: Context) -> bool:
 
 
 def survey(contexts: Sequence[Context]) -> tuple[dict[str, Axis], dict[Any, np.ndarray]]:
-    """Open every input, and find the axes, and the bins of the substructure that has none of its own.
+    """Open and check every input, and find the axes and the bins of the substructure.
 
-    Those bins come from the first jets of the first system, so that all systems share them.
+    The bins come from the first jets of every sample, so that all systems share them.
     """
     axes: dict[str, Axis] = {}
-    edges: dict[Any, np.ndarray] = {}
+    first_jets: dict[str, list[np.ndarray]] = defaultdict(list)
+    observables: dict[str, Observable] = {}
+    selections: dict[str, JetSettings] = {}
     for context in contexts:
         if not holds_jets(context):
+            next(histogram_pairs(context))
             axes |= histogram_catalogue(context).axes()
             continue
         sources = jet_sources(context)
         catalogue, _ = jet_catalogue(context, sources)
         axes |= catalogue.axes()
-        for name, observable in catalogue.substructure.items():
-            if observable.edges is None and name not in edges:
-                first = [
-                    measured(observable, jets, source)
-                    for source in sources.values()
-                    for jets in islice(source.chunks(COLUMNS), 1)
-                ]
-                edges[name] = substructure_edges(observable, np.concatenate(first))
-    return axes, edges
+        observables |= catalogue.substructure
+        if sources["a"].info:
+            selections.setdefault(context.name, selection_of(sources["a"], context.cuts["a"]))
+        for source in sources.values():
+            wanted = catalogue.substructure.values()
+            for jets in islice(selected_jets(source, wanted, {}, DetectorSettings(), 0), 1):
+                for observable in wanted:
+                    first_jets[observable.name].append(measured(observable, jets[:SURVEYED_JETS], source))
+    if contexts:
+        check_baselines(selections, contexts[0].study.baselines)
+    return axes, {
+        name: substructure_edges(observables[name], np.concatenate(parts))
+        for name, parts in first_jets.items()
+    }
 
 
 def _measure_system(variants: Variants, edges: dict[Any, np.ndarray]) -> dict[str | None, list[Result]]:
@@ -88,7 +95,12 @@ def _measure_system(variants: Variants, edges: dict[Any, np.ndarray]) -> dict[st
         if name is not None and _is_untouched(context, variants[None]):
             found[name] = found[None]
             continue
-        pairs = jet_pairs(context, edges) if holds_jets(context) else histogram_pairs(context)
+        if holds_jets(context):
+            pairs = jet_pairs(context, edges)
+        elif context.cuts != variants[None].cuts:
+            raise ValueError(f"variations.{name}: the histograms of {context.name} cannot be cut differently")
+        else:
+            pairs = histogram_pairs(context)
         found[name] = [demix(pair, context.study.estimator, context.study.seed) for pair in pairs]
     return found
 
@@ -120,6 +132,7 @@ def measure(
     def entries(variation: str | None) -> Iterator[list[Any]]:
         study = studies[variation]
         results = with_parton_fractions([result for job in jobs for result in job.result()[variation]], study)
+        results = with_missing_baselines_noted(results, study.baselines)
         yield [with_spectra(result) for result in results] if study.analysis.pt_bins else results
         yield modifications(results, study.baselines)
         yield nuclear_modifications(results, study.baselines) if study.analysis.pt_bins else []

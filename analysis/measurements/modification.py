@@ -26,8 +26,7 @@ def comparisons(
     ]
     for result in results:
         for base in plain:
-            same_pt = base.pt == result.pt or None in (base.pt, result.pt)
-            if result.system not in baselines and same_pt and base.observable == result.observable:
+            if result.system not in baselines and result.measures_the_same(base):
                 worst = max(
                     result, base, key=lambda side: ("ok", "upper-limit", "refused").index(side.status)
                 )
@@ -38,6 +37,17 @@ def comparisons(
                     base,
                     {**entry, "baseline": base.system, "status": worst.status, "reason": reason},
                 )
+
+
+def with_missing_baselines_noted(results: Sequence[Result], baselines: Sequence[str]) -> list[Result]:
+    compared = {result.key for result, _, _ in comparisons(results, baselines)}
+    note = "There is no modification, since no baseline has an unsmeared result in this pT window."
+    return [
+        result.noting(note)
+        if baselines and result.system not in baselines and result.key not in compared
+        else result
+        for result in results
+    ]
 
 
 def modifications(results: Sequence[Result], baselines: Sequence[str]) -> list[Modification]:

@@ -41,7 +41,7 @@ def with_systematics(
                 if name not in usable
             ]
             entry = _combined(entry, [(sources[name], other) for name, other in usable.items()])
-            entry = entry.model_copy(update={"notes": (*entry.notes, *gaps)})
+            entry = entry.noting(*gaps)
         finished.append(entry)
     return finished
 

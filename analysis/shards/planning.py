@@ -14,7 +14,7 @@ from jettopics.reconstruction import JetSettings
 from ..inputs.cuts import RECUTS, envelope
 from ..study.model import Study, System, slug
 from .production import Order
-from .recipe import Recipe
+from .recipe import Recipe, check_threshold
 
 Background = Literal["none", "embedded"]
 
@@ -60,6 +60,7 @@ def _needs(variation: str | None, study: Study) -> Iterator[tuple[Need, Recipe, 
                     selection=generated_selection(study, name, background, role),
                     embedding=study.embedding if background == "embedded" else None,
                 )
+                check_threshold(recipe.generator, recipe.selection)
                 yield Need(variation, name, background, role), recipe, jets
 
 

@@ -53,6 +53,15 @@ def shard_sequence(events: int | None = None) -> Iterator[Shard]:
         first += size
 
 
+def check_threshold(generator: GeneratorSettings, selection: JetSettings) -> None:
+    """Refuse a window that reaches below the default p̂T threshold, where most of its jets would be missing."""
+    if selection.pt[0] < generator.pthat_min and "pthat_min" not in generator.model_fields_set:
+        raise ValueError(
+            f"jets from {selection.pt[0]:g} GeV lie below the default threshold of the hard scattering, "
+            f"{generator.pthat_min:g} GeV; set generator.pthat_min"
+        )
+
+
 class Recipe(BaseModel):
     """All that decides the jets of a generated sample, other than how many are wanted.
 

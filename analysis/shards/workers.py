@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-# Workers of a killed run end by themselves after this long without a job.
-IDLE_SECONDS = 60
-CRASH = (
-    "a worker process died, perhaps for lack of memory; the same command carries on from the finished shards"
-)
+from jettopics.reconstruction.processes import CRASH, process_pool, worker_count
 
 
 @dataclass(frozen=True)
@@ -34,25 +30,14 @@ class _InProcess(Executor):
 
 @contextmanager
 def local_workers(count: int | None) -> Iterator[Workers]:
-    """`count` processes, by default one per core. Each uses one thread, so that rounding is the same in all."""
-    # Unlike the standard library's, loky's workers do not rerun the user's script, and take their lambdas.
-    import loky
-
-    if count is not None and count < 1:
-        raise ValueError(f"the number of workers must be at least 1, not {count}")
-    count = count or loky.cpu_count()
+    """`count` workers, by default one per core; a single one is this process."""
+    count = worker_count(count)
     if count == 1:
         with threadpool_limits(1):
             yield Workers(_InProcess(), lambda: 1)
-        return
-    threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-    executor = loky.ProcessPoolExecutor(count, timeout=IDLE_SECONDS, env=threads)
-    try:
-        yield Workers(executor, lambda: count)
-    except BrokenExecutor as error:
-        raise ChildProcessError(CRASH) from error
-    finally:
-        executor.shutdown(kill_workers=True)
+    else:
+        with process_pool(count) as pool:
+            yield Workers(pool, lambda: count)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import re
 import tomllib
 from collections.abc import Mapping
@@ -41,7 +42,7 @@ def load_study(study: str | Path = "quick", **changes: Any) -> Study:
         raise ValueError(f"{path}: a study file may have at most {MAX_BYTES:,} bytes")
     try:
         loaded = validated(Study, _parsed(path.read_text(encoding="utf-8-sig")))
-        loaded = patched(loaded, _anchored(loaded.model_dump(exclude_unset=True), path.parent))
+        loaded = patched(loaded, _anchored(loaded.model_dump(exclude_unset=True), path.resolve().parent))
         varied_studies(loaded)
     except UnicodeDecodeError as error:
         raise ValueError(
@@ -76,5 +77,6 @@ def _anchored(given: Any, folder: Path, key: str = "") -> Any:
     if isinstance(given, str) and (
         key in _FILE_KEYS or (key in ("observable", "substructure") and ".py:" in given)
     ):
-        return str(folder / Path(given).expanduser())
+        has_wildcard = "*" in given or "?" in given
+        return str(Path(glob.escape(str(folder)) if has_wildcard else folder) / Path(given).expanduser())
     return given

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import textwrap
 from collections.abc import Iterator
 from itertools import takewhile
@@ -25,7 +26,14 @@ def study_template(preset: str = "quick") -> str:
     heading = takewhile(bool, path.read_text(encoding="utf-8").splitlines())
     legend = "# Lines that start with ## explain. Those with one # hold a default: remove the # to change it."
     lines = [f"#{line}" for line in (*heading, legend)]
-    return "\n".join([*lines, *_table(load_study(path), "")]) + "\n"
+    study = load_study(path)
+    text = "\n".join([*lines, *_table(study, "")]) + "\n"
+    # pT bins set the window themselves.
+    return (
+        re.sub(r"(?m)^# pt = \[.*", "## It follows from analysis.pt_bins.", text)
+        if study.analysis.pt_bins
+        else text
+    )
 
 
 def nested_model(annotation: Any) -> type[BaseModel] | None:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import difflib
+import json
 import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError, create_model
@@ -13,10 +15,10 @@ from pydantic import BaseModel, ValidationError, create_model
 Model = TypeVar("Model", bound=BaseModel)
 
 
-def validated(model: type[Model], given: Mapping[str, Any]) -> Model:
-    """`given` as a `model`, or a ValueError that names the key and the cause."""
+def validated(model: type[Model], *layers: Mapping[str, Any]) -> Model:
+    """The layers, each laid over the last, as a `model`; or a ValueError that names the key and the cause."""
     try:
-        return model.model_validate(_respelt(given, model, ""))
+        return model.model_validate(reduce(merged, (respelt(layer, model) for layer in layers)))
     except ValidationError as error:
         raise ValueError(describe(error)) from error
 
@@ -29,26 +31,24 @@ def merged(old: Any, new: Any) -> Any:
 
 
 def assignments(texts: Sequence[str]) -> dict[str, Any]:
-    """Nested settings from texts such as `selection.pt=[100, 120]`. A word needs no quotes."""
+    """Nested settings from texts such as `selection.pt=[100, 120]`. Text needs no quotes."""
     settings: dict[str, Any] = {}
     for text in texts:
         key, _, value = text.partition("=")
-        is_word = re.fullmatch(r"[A-Za-z][\w-]*", value.strip()) and value.strip() not in (
-            "true",
-            "false",
-            "inf",
-        )
         try:
-            settings = merged(settings, tomllib.loads(f'{key} = "{value.strip()}"' if is_word else text))
+            given = tomllib.loads(text)
         except tomllib.TOMLDecodeError as error:
-            raise ValueError(f"{text}: not KEY=VALUE with a TOML value ({error})") from error
+            if not value or value.lstrip()[:1] in "[{\"'" or not re.fullmatch(r"[\w. -]+", key):
+                raise ValueError(f"{text}: not KEY=VALUE with a TOML value ({error})") from error
+            given = tomllib.loads(f"{key} = {json.dumps(value.strip(), ensure_ascii=False)}")
+        settings = merged(settings, given)
     return settings
 
 
-def validated_tables(models: Mapping[str, type[BaseModel]], given: Mapping[str, Any]) -> dict[str, Any]:
-    """Each table of `given` as its model; one that is missing has its defaults."""
+def validated_tables(models: Mapping[str, type[BaseModel]], *layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Each table of the layers as its model; one that is missing has its defaults."""
     fields: dict[str, Any] = {name: (model, model()) for name, model in models.items()}
-    return dict(validated(create_model("Tables", **fields), given))
+    return dict(validated(create_model("Tables", **fields), *layers))
 
 
 def describe(error: ValidationError) -> str:
@@ -76,14 +76,15 @@ def _folded(word: str) -> str:
     return word.strip().casefold().replace("-", "_").replace(" ", "_")
 
 
-def _respelt(given: Any, annotation: Any, place: str) -> Any:
+def respelt(given: Any, annotation: Any, place: str = "") -> Any:
+    """Settings with their keys and choices spelt as the models spell them."""
     for kind in alternatives(annotation):
         if get_origin(kind) is Literal:
             for choice in get_args(kind):
                 if isinstance(given, str) and _folded(str(choice)) == _folded(given):
                     return choice
         elif isinstance(given, Mapping) and get_origin(kind) is dict:
-            return {key: _respelt(value, get_args(kind)[1], f"{place}{key}.") for key, value in given.items()}
+            return {key: respelt(value, get_args(kind)[1], f"{place}{key}.") for key, value in given.items()}
         elif isinstance(given, Mapping):
             return _respelt_table(given, kind, place)
     return given
@@ -99,5 +100,5 @@ def _respelt_table(given: Mapping[str, Any], model: type[BaseModel], place: str)
             raise ValueError(f"{place}{key}: unknown key; {hint}")
         if name in table:
             raise ValueError(f"{place}{key}: {name} is set twice")
-        table[name] = _respelt(value, fields[name].annotation, f"{place}{name}.")
+        table[name] = respelt(value, fields[name].annotation, f"{place}{name}.")
     return table

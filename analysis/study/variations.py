@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from .model import Study, Variation
-from .validation import merged, validated
+from .validation import merged, respelt, validated
 
 PURITY_SOURCE = "photon purity"
 
 
 def patched(study: Study, changes: Mapping[str, Any]) -> Study:
     """A copy of `study` with nested `changes`, such as {"estimator": {"estimator": "roc-fit"}}."""
-    return validated(Study, merged(_stated(study), changes))
+    return validated(Study, _stated(study), changes)
 
 
 def _stated(study: Study) -> dict[str, Any]:
@@ -47,7 +47,7 @@ def varied_studies(study: Study) -> dict[str, Study]:
 
 
 def _varied(study: Study, variation: Variation) -> Study:
-    changes = variation.model_dump(exclude={"source", "medium"}, exclude_defaults=True)
+    changes = respelt(variation.model_dump(exclude={"source", "medium"}, exclude_defaults=True), Study)
     if unknown := set(variation.systems) - set(study.systems):
         raise ValueError(f"there is no system {sorted(unknown)[0]!r}")
     if variation.embedding and study.embedding is None:
@@ -61,6 +61,6 @@ def _varied(study: Study, variation: Variation) -> Study:
         changes = merged({"systems": media}, changes)
     if variation.generator and not any(system.generated for system in study.systems.values()):
         raise ValueError("no system is generated, so the generator's settings change nothing")
-    if isinstance(appended := variation.generator.get("pythia"), list | tuple):
+    if isinstance(appended := changes.get("generator", {}).get("pythia"), list | tuple):
         changes["generator"]["pythia"] = [*study.generator.pythia, *appended]
     return patched(study.model_copy(update={"variations": {}}), changes)

@@ -10,6 +10,7 @@ import uproot
 from jettopics import analysis
 from jettopics.analysis import load_results
 from jettopics.analysis.output.folder import locked
+from jettopics.reconstruction import Ntuple
 from jettopics.topics import InseparableError
 
 analyze = partial(analysis.analyze, estimator="ratio-fit")
@@ -121,3 +122,36 @@ def test_a_bare_tree_with_our_names_needs_no_branch_map(pair, tmp_path):
     assert list(result.substructure) == ["multiplicity", "mass"]
     assert any("Left out: shape needs" in note for note in result.notes)
     assert result.kappa_ab == analyze(*pair, substructure=[]).find().kappa_ab
+
+
+def test_one_name_cannot_mean_two_observables(pair):
+    with pytest.raises(ValueError, match="two different observables are called <lambda>"):
+        analyze(*pair, observable=lambda jets: jets.multiplicity, substructure=[lambda jets: jets.mass])
+
+
+def test_histograms_of_any_observable_keep_their_order(pair):
+    scores = [np.histogram(1 - sample.jets.multiplicity / 60, 60, (0, 1)) for sample in pair]
+    assert near(analyze(*scores, observable="bdt").find().fraction_a, 0.85)
+    with pytest.raises(ValueError, match="narrower than 1, so it is no multiplicity"):
+        analyze(*scores)
+
+
+def test_substructure_bins_widen_for_jets_beyond_them(pair):
+    heavy = [Ntuple(ak.with_field(sample.jets, 5 * sample.jets.mass, "mass"), sample.info) for sample in pair]
+    gluons = analyze(*heavy, substructure=["mass"]).find().substructure["mass"].gluon_like
+    assert np.average(gluons.centres, weights=gluons.values) == pytest.approx(75, abs=2)
+
+
+def test_two_trees_of_one_file_with_a_photon_cut_on_a_alone(pair, tmp_path):
+    with uproot.recreate(tmp_path / "two.root") as file:
+        file.mktree("gamma", {"n": np.asarray(pair[0].jets.multiplicity), "gpt": np.tile([20.0, 90], 4000)})
+        file.mktree("dijet", {"n": np.asarray(pair[1].jets.multiplicity)})
+
+    def cut(**branches):
+        settings = {"Selection": {"photon_pt_min": 50}, "systems": {"data": {"branches": branches}}}
+        return analyze(f"{tmp_path}/two.root:gamma", f"{tmp_path}/two.root:dijet", settings=settings).find()
+
+    result = cut(multiplicity="n", photon_pt="gpt")
+    assert (result.a.histogram.total, result.b.histogram.total) == (4000, 8000)
+    with pytest.raises(ValueError, match="needs a branch for photon_pt"):
+        cut(multiplicity="n")

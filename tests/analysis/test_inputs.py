@@ -54,7 +54,7 @@ def test_cuts_may_be_tightened_but_not_reach_beyond_the_stored_jets(toy):
     for stated, detector in [
         ({"pt": (70, 100)}, {}),
         ({"radius": 0.3}, {}),
-        ({}, {"jet_energy_scale": 1.02}),
+        ({"pt": (80, 100)}, {"jet_energy_scale": 1.02}),
     ]:
         with pytest.raises(ValueError, match="stored with"):
             table(ntuple, stated, **detector)

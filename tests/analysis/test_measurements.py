@@ -176,3 +176,14 @@ def test_the_authors_whole_analysis_runs_and_their_kappa_gives_their_substructur
             expected *= 5 if ours == "zg" else 1
             topics = unfold(inputs.a.values, inputs.b.values, *kappas)
             np.testing.assert_allclose(topics, expected, atol=1e-3 * expected.max())
+
+
+def test_systems_are_divided_only_if_their_jets_are_alike(run, system):
+    pp, bare = system("pp", 1, 1500), {"substructure": []}
+    with pytest.raises(
+        ValueError, match=r"baseline pp hold different kinds of jet \(radius: 0.2 against 0.4"
+    ):
+        run(systems={"pp": pp, "pbpb": system("narrow", 3, 1500, radius=0.2)}, analysis=bare)
+    results = run(systems={"pp": pp, "pbpb": system("wide", 3, 1500, pt=(80, 120))}, analysis=bare)
+    assert not results.modification
+    assert "There is no modification" in results.find("pbpb").notes[-1]

@@ -23,8 +23,7 @@ def load(tmp_path):
 def test_a_printed_preset_is_that_preset_also_with_its_defaults_uncommented(load, preset):
     text = study_template(preset)
     assert load(text) == load_study(preset)
-    skipped = "pt|" if load(text).analysis.pt_bins else ""
-    live = re.sub(rf"^# (?!({skipped}_) =)(\w+ = (?!\.\.\.).*)$", r"\2", text, flags=re.M)
+    live = re.sub(r"^# (\w+ = (?!\.\.\.).*)$", r"\1", text, flags=re.M)
     assert len(tomllib.loads(live)["selection"]) > 10
     assert load(live).model_dump() == load(text).model_dump()
 
@@ -65,7 +64,10 @@ def test_files_are_found_from_the_study_file(load, tmp_path):
 
 
 def test_assignments_take_toml_values_and_bare_words():
-    assert assignments(["a.b=[1, 2]", "a.c=wide", "d=true"]) == {"a": {"b": [1, 2], "c": "wide"}, "d": True}
+    assert assignments(["a.b=[1, 2]", "a.c=my.py:f", "d=true"]) == {
+        "a": {"b": [1, 2], "c": "my.py:f"},
+        "d": True,
+    }
 
 
 @pytest.mark.parametrize(

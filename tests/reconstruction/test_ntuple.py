@@ -50,3 +50,13 @@ def test_a_cut_file_is_named(tmp_path):
     path.write_bytes(path.read_bytes()[:3000])
     with pytest.raises(ValueError, match=r"jets\.root: .*cut or damaged"):
         read_ntuple(path)
+
+
+def test_an_ntuple_merged_behind_its_record_is_refused(tmp_path):
+    ntuple = small_ntuple()
+    with ntuple_writer(tmp_path / "hadd.root") as writer:
+        writer.extend(ntuple.jets)
+        writer.extend(ntuple.jets)
+        writer.finish(ntuple.info)
+    with pytest.raises(ValueError, match="holds 2 jets, but its record is that of 1"):
+        read_ntuple(tmp_path / "hadd.root")

@@ -32,6 +32,7 @@ def command(monkeypatch, tmp_path, capsys):
         ("generate --process dijet --jets 5 --out x.root --pythia Tune:p=1", "'Tune:p=1'"),
         ("generate --process dijet --jets 5 --out x.root --set medium.t0=1", "medium: unknown key"),
         ("generate --process dijet --jets 5 --out x.root --pt 100 80", "100 is not below 80"),
+        ("generate --process dijet --jets 5 --out x.root --pt 30 50", "set generator.pthat_min"),
         ("reconstruct gone.hepmc --process dijet --out x.root", "gone.hepmc: No such file"),
         ("analyze gone.root b.root --out x", "gone.root: No such file"),
         ("analyze a b --out x --estimator best", "estimator.estimator: input should be"),
@@ -46,11 +47,11 @@ def test_a_failure_is_one_message(command, tmp_path, line, message):
 
 
 def test_generate_passes_its_settings_on_and_guards_the_file(command):
-    line = "generate --process Dijet --system PbPb --events 20 --workers 1 --out x.root --pt 30 inf --set medium.t0="
+    line = "generate --process Dijet --system PbPb --events 20 --workers 1 --out x.root --pt 90 inf --set medium.t0="
     code, output = command(line + "0.8")
     assert (code, "cut flow" in output) == (0, True)
     info = read_info("x.root")
-    assert (info.events, info.settings.pt[0], info.source["medium"]["t0"]) == (20, 30, 0.8)
+    assert (info.events, info.settings.pt[0], info.source["medium"]["t0"]) == (20, 90, 0.8)
     assert "medium.t0: 0.8 against 0.9" in command(line + "0.9")[0]
 
 
