@@ -19,7 +19,7 @@ from .recipe import Recipe, check_threshold
 Background = Literal["none", "embedded"]
 
 # CPU-seconds and bytes per selected jet, rounded from docs/performance.md.
-SECONDS_IN_VACUUM, SECONDS_IN_MEDIUM, SECONDS_TO_EMBED = 0.003, 0.013, 0.05
+SECONDS_IN_VACUUM, SECONDS_IN_MEDIUM, SECONDS_TO_EMBED = 0.002, 0.009, 0.035
 BYTES_PER_JET = 1100
 
 
