@@ -58,11 +58,11 @@ def main():
     arguments = parser.parse_args()
     print("| step | wall s | CPU s | peak MB |\n|---|---|---|---|")
     # A child's peak memory starts from its parent's, so the samples are drawn in another process.
-    with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as helper:
+    with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as drawer:
         timed("--help", [*COMMAND, "--help"], folder)
         for size in arguments.jets:
             for source, name in zip(arguments.ntuples, "ab", strict=True):
-                helper.submit(resample, source, size, Path(folder) / f"{name}.root").result()
+                drawer.submit(resample, source, size, Path(folder) / f"{name}.root").result()
             for name, code in PYTHON.items():
                 timed(f"{name}, {size:,} jets", [sys.executable, "-c", code], folder)
             timed(

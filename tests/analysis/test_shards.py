@@ -9,13 +9,14 @@ from dataclasses import replace
 from itertools import islice, pairwise
 
 import awkward as ak
+import numpy as np
 import pytest
 
 from jettopics.analysis import generate_sample, load_study
 from jettopics.analysis.output.progress import progress_display
 from jettopics.analysis.shards.planning import plan
 from jettopics.analysis.shards.production import produce
-from jettopics.analysis.shards.recipe import shard_sequence
+from jettopics.analysis.shards.recipe import Shard, shard_sequence
 from jettopics.analysis.shards.workers import local_workers
 from jettopics.reconstruction import JetSettings, read_ntuple, reconstruct_files
 
@@ -130,3 +131,35 @@ def test_a_selection_that_keeps_nothing_stops_with_the_cut(tmp_path, monkeypatch
         generate_sample(
             "gamma-jet", tmp_path / "x.root", jets=5, selection=selection, workers=1, progress=False
         )
+
+
+def test_an_embedded_study_is_calibrated_and_measured_beside_the_plain_one(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("jettopics.analysis.shards.recipe.SHARD_EVENTS", (150, 150))
+    monkeypatch.setattr("jettopics.analysis.shards.calibrating.CALIBRATION", Shard(-1, 0, 150))
+    rng = np.random.default_rng(1)
+    pt, eta, phi = rng.gamma(2, 0.3, 6000), rng.uniform(-2.5, 2.5, 6000), rng.uniform(-np.pi, np.pi, 6000)
+    rows = np.column_stack([pt * np.cos(phi), pt * np.sin(phi), pt * np.sinh(eta)])
+    np.savetxt(
+        tmp_path / "soft.pu14",
+        rows,
+        fmt="%.5f %.5f %.5f 0.14 211 1",
+        header="# event 0",
+        footer="end",
+        comments="",
+    )
+
+    results = run(
+        jets=10,
+        embedding={"files": str(tmp_path / "soft.pu14")},
+        systems={"pp": {"forward_eta": [1, 1.8]}},
+        **BARE,
+    )
+    assert [result.background for result in results.results] == ["none", "embedded"]
+    plain, embedded, forward = (
+        read_ntuple(tmp_path / "out" / "ntuples" / f"pp_{name}.root")
+        for name in ("dijet", "dijet_embedded", "forward_dijet")
+    )
+    assert (plain.info.settings.ambient.count, plain.info.settings.subtraction) == (0, None)
+    assert embedded.info.settings.ambient.count > 0
+    assert ak.any(embedded.jets.multiplicity % 1 != 0)
+    assert ak.all(abs(forward.jets.eta) > 1)
