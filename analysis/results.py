@@ -174,6 +174,8 @@ class Result(Entry):
         )
         return f"<Result {self.title}, {self.observable}: {self.status}, {answer}>"
 
+    __str__ = __repr__
+
 
 class Ratios(Record):
     """One observable in a system over the same in its baseline; NaN where the baseline is too uncertain.

@@ -60,6 +60,8 @@ def generate_events(
     pythia = start_pythia(process, generator, seed, hooks)
     if generator.pthat_bias:
         hooks.hard_weight = lambda: pythia.infoPython().weight()
+        if acceptance and acceptance.pt_min > generator.pthat_min:
+            hooks.usual_weight = (generator.pthat_min / acceptance.pt_min) ** generator.pthat_bias
     size = BATCH_EVENTS_WITH_SHORTCUTS if prospects else BATCH_EVENTS
     return (_next_batch(pythia, hooks, first, min(size, events - first)) for first in range(0, events, size))
 

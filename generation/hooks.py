@@ -9,7 +9,7 @@ import numpy as np
 import pythia8mc
 
 from jettopics.generation.medium.editing import join_strings, quench
-from jettopics.generation.prospects import SHOWER_SCALE, Prospects
+from jettopics.generation.prospects import LARGEST_WEIGHT, SHOWER_SCALE, Prospects
 from jettopics.generation.settings import MediumSettings
 
 
@@ -24,6 +24,7 @@ class Hooks(pythia8mc.UserHooks):
         survival: For each event of the batch, its probability of having come this far; 0 if it was stopped.
         source_weight: The sum of Pythia's weights of the batch's hard scatterings.
         hard_weight: Returns that weight for the current one.
+        usual_weight: That of a scattering at the lower edge of the acceptance.
     """
 
     def __init__(self, prospects: Prospects | None, medium: MediumSettings | None, seed: int) -> None:
@@ -37,6 +38,7 @@ class Hooks(pythia8mc.UserHooks):
 
             self._medium = Medium(medium, medium_rng)
         self.hard_weight: Callable[[], float] = lambda: 1.0
+        self.usual_weight = self._hard = 1.0
         self.begin_batch(0)
 
     def begin_batch(self, events: int) -> None:
@@ -46,6 +48,8 @@ class Hooks(pythia8mc.UserHooks):
 
     def _stops(self, promise: float) -> bool:
         so_far = self.survival[-1]
+        # An event that biased sampling has already made heavy must not get much heavier.
+        promise = max(promise, self._hard / (LARGEST_WEIGHT * self.usual_weight))
         # Pythia updates its cross-section only when it finishes an event, so a batch ends with a whole one.
         if promise >= so_far or len(self.survival) == self._events:
             return False
@@ -60,7 +64,8 @@ class Hooks(pythia8mc.UserHooks):
         return True
 
     def doVetoProcessLevel(self, process: Any) -> bool:
-        self.source_weight += self.hard_weight()
+        self._hard = self.hard_weight()
+        self.source_weight += self._hard
         return self._prospects is not None and self._stops(self._prospects.hard_promise(process))
 
     def canVetoPT(self) -> bool:

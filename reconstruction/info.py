@@ -13,7 +13,18 @@ from .selection import Cut
 from .settings import JetSettings, Process
 
 FORMAT = 1
-PACKAGES = ("jettopics", "pythia8mc", "fastjet", "awkward", "uproot", "numpy", "scipy", "numba", "emcee")
+PACKAGES = (
+    "jettopics",
+    "pythia8mc",
+    "fastjet",
+    "awkward",
+    "uproot",
+    "numpy",
+    "scipy",
+    "numba",
+    "emcee",
+    "scikit-learn",
+)
 
 
 @cache

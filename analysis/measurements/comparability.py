@@ -14,7 +14,7 @@ from ..inputs.jet_sources import JetSource
 OF_A_STUDY = {"radius", "z_cut", "beta"}
 OF_A_SYSTEM = OF_A_STUDY | {"pt", "subtraction", "subtract_holes"}
 # Scatterings below this share of a jet's pT add under 1% to its cross-section (docs/validation.md).
-COMPLETE_THRESHOLD = 0.6
+COMPLETE_THRESHOLD = 0.5
 
 
 def _collision(source: JetSource) -> dict[str, Any] | None:
