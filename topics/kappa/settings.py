@@ -32,7 +32,7 @@ class EstimatorSettings(BaseModel):
         description="The skew-normal fit samples until both κ have this effective sample size.",
     )
     max_steps: int = Field(
-        default=15_000,
+        default=40_000,
         ge=500,
         le=1_000_000,
         description="The skew-normal fit stops after this many steps, and says so if it has not converged.",
