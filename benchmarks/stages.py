@@ -18,6 +18,7 @@ import numpy as np
 
 from jettopics.reconstruction import read_ntuple
 from jettopics.reconstruction.ntuple import JETS_PER_CHUNK, ntuple_writer
+from jettopics.reconstruction.selection import Cut
 
 COMMAND = [sys.executable, "-m", "jettopics.scripts"]
 PYTHON = {
@@ -47,7 +48,7 @@ def resample(source, size, path):
             jets = ntuple.jets[rng.integers(len(ntuple), size=min(JETS_PER_CHUNK, size - first))]
             jets["event"] = first + np.arange(len(jets))
             writer.extend(jets)
-        writer.finish(ntuple.info)
+        writer.finish(ntuple.info.model_copy(update={"cut_flow": (Cut.of("jets drawn", np.ones(size)),)}))
 
 
 def main():
