@@ -130,7 +130,7 @@ def test_one_name_cannot_mean_two_observables(pair):
 
 
 def test_histograms_of_any_observable_keep_their_order(pair):
-    scores = [np.histogram(1 - sample.jets.multiplicity / 60, 60, (0, 1)) for sample in pair]
+    scores = [np.histogram(1 - np.asarray(sample.jets.multiplicity) / 60, 60, (0, 1)) for sample in pair]
     assert near(analyze(*scores, observable="bdt").find().fraction_a, 0.85)
     with pytest.raises(ValueError, match="narrower than 1, so it is no multiplicity"):
         analyze(*scores)
