@@ -94,17 +94,23 @@ def reconstruct_files(
     return info
 
 
-def _check_arguments(files: Sequence[Path], out: Path, skip_bad: bool) -> None:
-    if not files:
-        raise ValueError("no event file is given")
+def refuse_repeated(paths: Iterable[Path]) -> None:
+    """Raise ValueError if a sample lists one file twice, under any names."""
     seen = set()
-    for path in files:
-        if not skip_bad:
-            path.open("rb").close()
+    for path in paths:
         if path.resolve() in seen:
             raise ValueError(f"{path}: the file is given twice, so its jets would count twice")
         seen.add(path.resolve())
-    if out.resolve() in seen:
+
+
+def _check_arguments(files: Sequence[Path], out: Path, skip_bad: bool) -> None:
+    if not files:
+        raise ValueError("no event file is given")
+    if not skip_bad:
+        for path in files:
+            path.open("rb").close()
+    refuse_repeated(files)
+    if out.resolve() in {path.resolve() for path in files}:
         raise ValueError(f"{out}: the output is one of the event files; choose another name")
 
 

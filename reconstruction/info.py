@@ -68,6 +68,15 @@ class NtupleInfo(BaseModel):
     def jets(self) -> int:
         return self.cut_flow[-1].count if self.cut_flow else 0
 
+    @property
+    def picobarn(self) -> float | None:
+        """The cross-section that a weight of 1 stands for, if it is known."""
+        return (
+            self.cross_section / self.sum_of_weights
+            if self.cross_section and self.sum_of_weights > 0
+            else None
+        )
+
     def why_empty(self) -> str:
         """Which step of the cut flow left nothing."""
         before = None

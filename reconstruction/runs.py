@@ -27,7 +27,7 @@ def combine_files(parts: Sequence[FileRecord]) -> tuple[NtupleInfo, dict[Path, f
     """
     pooled = pool_infos([part.info for part in parts])
     unscaled = {part.path: 1.0 for part in parts}
-    known = [part for part in parts if part.info.cross_section and part.info.sum_of_weights > 0]
+    known = [part for part in parts if part.info.picobarn]
     runs: list[list[FileRecord]] = []
     # Each run is founded by its best estimate, so that a small file cannot bridge two runs.
     for part in sorted(known, key=lambda part: _relative_variance(part.info)):
@@ -52,7 +52,7 @@ def combine_files(parts: Sequence[FileRecord]) -> tuple[NtupleInfo, dict[Path, f
     scaled, listed = [], []
     for run in runs:
         info = pool_infos([part.info for part in run])
-        scale = (info.cross_section or 0) / info.sum_of_weights
+        scale = info.picobarn or 0
         scales |= {part.path: scale for part in run}
         flow = [Cut(name=cut.name, count=cut.count, weight=scale * cut.weight) for cut in info.cut_flow]
         sums = {

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import glob
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -12,6 +11,7 @@ from pathlib import Path
 import awkward as ak
 
 from jettopics.reconstruction import Ntuple, NtupleInfo, read_info
+from jettopics.reconstruction.files import refuse_repeated
 from jettopics.reconstruction.foreign import BranchMap, read_foreign_jets
 from jettopics.reconstruction.info import differences, pool_infos
 from jettopics.reconstruction.ntuple import (
@@ -65,9 +65,7 @@ def expand(names: Sequence[str]) -> list[str]:
         path, inner = split_source(name)
         matches = [] if path.exists() else sorted(glob.glob(str(path)))  # noqa: PTH207
         found += [match if inner is None else f"{match}:{inner}" for match in matches] or [name]
-    for path, times in Counter(Path(name).resolve() for name in found).items():
-        if times > 1:
-            raise ValueError(f"{path}: the file is given twice, so its jets would count twice")
+    refuse_repeated(map(Path, found))
     return found
 
 
@@ -107,7 +105,7 @@ def jet_source(given: Sequence[str] | Ntuple, branches: BranchMap | None, combin
             [(reader, 1.0)],
             frozenset(COLUMNS),
             given.info,
-            _picobarn(given.info),
+            given.info.picobarn,
         )
     names = expand(given)
     paths = [split_source(name)[0] for name in names]
@@ -126,12 +124,10 @@ def jet_source(given: Sequence[str] | Ntuple, branches: BranchMap | None, combin
     _check_mergeable(paths, infos, combine)
     readers, merged = [partial(iterate_jets, path) for path in paths], pool_infos(infos)
     if combine != "add":
-        return JetSource(
-            name, [(read, 1.0) for read in readers], frozenset(COLUMNS), merged, _picobarn(merged)
-        )
+        return JetSource(name, [(read, 1.0) for read in readers], frozenset(COLUMNS), merged, merged.picobarn)
     scales = []
     for path, info in zip(paths, infos, strict=True):
-        if (scale := _picobarn(info)) is None:
+        if (scale := info.picobarn) is None:
             raise ValueError(f"{path}: it records no cross-section, so it cannot be added as a slice")
         scales.append(scale)
     return JetSource(name, list(zip(readers, scales, strict=True)), frozenset(COLUMNS), merged, 1.0)
@@ -144,12 +140,6 @@ def _in_memory(ntuple: Ntuple, _: Sequence[str]) -> Iterator[ak.Array]:
 def _foreign(source: str, branches: BranchMap, _: Sequence[str]) -> Iterator[ak.Array]:
     path, tree = split_source(source)
     return read_foreign_jets(path, branches.model_copy(update={"tree": tree or branches.tree}))
-
-
-def _picobarn(info: NtupleInfo) -> float | None:
-    return (
-        info.cross_section / info.sum_of_weights if info.cross_section and info.sum_of_weights > 0 else None
-    )
 
 
 def _check_mergeable(paths: list[Path], infos: list[NtupleInfo], combine: Combine) -> None:
@@ -171,7 +161,7 @@ def _check_mergeable(paths: list[Path], infos: list[NtupleInfo], combine: Combin
         if combine != "auto":
             continue
         changed = list(differences(_physics(first), _physics(info)))
-        if _picobarn(first) and _picobarn(info) and disagreement(first, info) > 1:
+        if first.picobarn and info.picobarn and disagreement(first, info) > 1:
             changed.append(f"cross-section: {first.cross_section:.4g} against {info.cross_section:.4g} pb")
         if changed:
             raise ValueError(

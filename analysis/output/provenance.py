@@ -39,16 +39,11 @@ def provenance(study: Study, contexts: Sequence[Context]) -> Provenance:
             if isinstance(given, Ntuple):
                 inputs[f"sample {role}, in memory"] = {"info": given.info.model_dump(mode="json")}
         for path in dict.fromkeys(split_source(source)[0] for source in _sources(context)):
-            name = (
-                f"ntuples/{path.name}" if context.system.generated and path.suffix == ".root" else str(path)
-            )
+            generated = context.system.generated and path.suffix == ".root"
+            name = f"ntuples/{path.name}" if generated else str(path)
             if name not in inputs:
                 # A ROOT file holds the time of its writing, so a generated one is known by its record instead.
-                inputs[name] = (
-                    {}
-                    if name.startswith("ntuples/") and context.system.generated
-                    else {"sha256": file_digest(path)}
-                )
+                inputs[name] = {} if generated else {"sha256": file_digest(path)}
                 if is_ntuple(path):
                     inputs[name]["info"] = read_info(path).model_dump(mode="json")
     return Provenance(versions=package_versions(), study=study.model_dump(mode="json"), inputs=inputs)

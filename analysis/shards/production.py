@@ -16,7 +16,7 @@ from jettopics.reconstruction.info import package_versions, pool_infos
 
 from ..inputs.cuts import passes_cuts
 from ..output.progress import Progress
-from .recipe import Recipe, Shard, shard_sequence
+from .recipe import DECIDING_PACKAGES, Recipe, Shard, shard_sequence
 from .storage import read_shard, write_shard
 from .workers import Workers
 
@@ -126,7 +126,7 @@ def produce(orders: Sequence[Order], workers: Workers, progress: Progress) -> li
 
 
 def _check_versions(made: Ntuple) -> None:
-    for name in ("jettopics", "pythia8mc", "fastjet"):
+    for name in DECIDING_PACKAGES:
         if (theirs := made.info.versions[name]) != (ours := package_versions()[name]):
             raise ValueError(
                 f"a worker runs {name} {theirs}, but this machine has {ours}; install the same on both"

@@ -32,6 +32,8 @@ from ..study.model import EmbeddingSettings
 # Small shards waste little at the end of a small sample; large ones start Pythia less often.
 SHARD_EVENTS = (2_000, 20_000)
 SHARD_SHARE_OF_EARLIER = 1 / 16
+# Another version of one of these may give other jets.
+DECIDING_PACKAGES = ("jettopics", "pythia8mc", "fastjet")
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,7 @@ class Recipe(BaseModel):
     def key(self) -> str:
         """A digest that changes whenever the jets might: with a setting, a background file or a version."""
         backgrounds = [file_digest(Path(name)) for name in self.embedding.files] if self.embedding else []
-        versions = [package_versions()[name] for name in ("jettopics", "pythia8mc", "fastjet")]
+        versions = [package_versions()[name] for name in DECIDING_PACKAGES]
         text = json.dumps([self.model_dump(mode="json"), backgrounds, versions])
         return hashlib.sha256(text.encode()).hexdigest()[:12]
 
