@@ -17,6 +17,7 @@ from jettopics.generation import (
 )
 from jettopics.reconstruction import JetSettings, Ntuple, NtupleInfo
 from jettopics.reconstruction.atomic import atomic_path
+from jettopics.reconstruction.errors import InputError
 from jettopics.reconstruction.info import pool_infos
 from jettopics.reconstruction.ntuple import refuse_other_ntuple
 
@@ -60,10 +61,10 @@ def generate_sample(
     """
     out = Path(out)
     if (jets is None) == (events is None) or (jets or events or 0) < 1:
-        raise ValueError("give either a number of jets or a number of events, of at least 1")
+        raise InputError("give either a number of jets or a number of events, of at least 1")
     as_events = out.name.lower().endswith(EVENT_ENDINGS)
     if not as_events and out.suffix.lower() != ".root":
-        raise ValueError(f"{out}: the name must end in .root for an ntuple, or in .hepmc3[.gz] for events")
+        raise InputError(f"{out}: the name must end in .root for an ntuple, or in .hepmc3[.gz] for events")
     if as_events or events is not None:
         generator = generator.model_copy(update={"shortcuts": False})
     check_threshold(generator, selection)

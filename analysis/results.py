@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from jettopics.reconstruction.errors import InputError
 from jettopics.topics import Binned, Closure, Histogram, Quantity, Unfolded
 from jettopics.topics.arrays import Array
 from jettopics.topics.kappa import Anchor, FitQuality, KappaEstimate
+from jettopics.topics.kappa.records import Status
 
 from .study.validation import describe
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Record(BaseModel):
@@ -90,8 +92,8 @@ class Spectrum(Record):
     """dσ/dpT in a pT bin, in pb/GeV: of all jets of a sample, and of each topic."""
 
     all: Quantity
-    quark_like: Quantity
-    gluon_like: Quantity
+    quark_like: Quantity | None = None
+    gluon_like: Quantity | None = None
 
 
 class Entry(Record):
@@ -102,7 +104,7 @@ class Entry(Record):
     smearing: float
     background: Literal["none", "embedded"]
     observable: str
-    status: Literal["ok", "upper-limit", "refused"]
+    status: Literal[Status, "refused"]
     reason: str | None = None
     notes: tuple[str, ...] = ()
 
@@ -135,7 +137,7 @@ class Entry(Record):
 
 
 class Result(Entry):
-    """The topics of one system. A is the sample richer in the quark-like topic. If refused, it has no numbers.
+    """The topics of one system. A is the sample richer in the quark-like topic.
 
     Attributes:
         estimator: The one that set the result; `fit` is its quality.
@@ -147,32 +149,64 @@ class Result(Entry):
         spectra: Of the samples "a" and "b", in a study with pT bins.
     """
 
-    kappa_ab: Quantity | None = None
-    kappa_ba: Quantity | None = None
-    fraction_a: Quantity | None = None
-    fraction_b: Quantity | None = None
-    fraction_correlation: float | None = None
-    truth: Truth | None = None
-    estimator: str | None = None
-    fit: FitQuality | None = None
-    error_parts: dict[str, tuple[float, float]] = {}
-    estimators: dict[str, Estimate] = {}
-    skipped: dict[str, str] = {}
-    separation: float | None = None
-    swapped: bool = False
-    a: Input | None = None
-    b: Input | None = None
-    topics: Unfolded | None = None
-    substructure: dict[str, Unfolded] = {}
-    closure: Closure | None = None
+    status: Status
+    kappa_ab: Quantity
+    kappa_ba: Quantity
+    fraction_a: Quantity
+    fraction_b: Quantity
+    fraction_correlation: float
+    truth: Truth | None
+    estimator: str
+    fit: FitQuality
+    error_parts: dict[str, tuple[float, float]]
+    estimators: dict[str, Estimate]
+    skipped: dict[str, str]
+    separation: float
+    swapped: bool
+    a: Input
+    b: Input
+    topics: Unfolded
+    substructure: dict[str, Unfolded]
+    closure: Closure | None
     parton_fractions: PartonFractions | None = None
     spectra: dict[str, Spectrum] = {}
 
     def __repr__(self) -> str:
-        answer = (
-            self.reason if self.fraction_a is None else f"fractions {self.fraction_a} and {self.fraction_b}"
-        )
-        return f"<Result {self.title}, {self.observable}: {self.status}, {answer}>"
+        answer = f"{self.status}, fractions {self.fraction_a} and {self.fraction_b}"
+        return f"<Result {self.title}, {self.observable}: {answer}>"
+
+    __str__ = __repr__
+
+
+class Refusal(Entry):
+    """Samples that have no topics, with what is known of them without topics. An empty sample is None."""
+
+    status: Literal["refused"] = "refused"
+    reason: str
+    a: Input | None = None
+    b: Input | None = None
+    truth: Truth | None = None
+    spectra: dict[str, Spectrum] = {}
+    swapped: bool = False
+    # Every entry of `results` has the same keys, with null for a number that does not exist.
+    kappa_ab: None = None
+    kappa_ba: None = None
+    fraction_a: None = None
+    fraction_b: None = None
+    fraction_correlation: None = None
+    estimator: None = None
+    fit: None = None
+    separation: None = None
+    topics: None = None
+    closure: None = None
+    parton_fractions: None = None
+    error_parts: dict[str, None] = {}
+    estimators: dict[str, None] = {}
+    skipped: dict[str, None] = {}
+    substructure: dict[str, None] = {}
+
+    def __repr__(self) -> str:
+        return f"<Refusal {self.title}, {self.observable}: {self.reason}>"
 
     __str__ = __repr__
 
@@ -220,11 +254,13 @@ class Provenance(Record):
     Attributes:
         study: All settings, defaults included.
         inputs: Each input file with its SHA-256 digest and, for an ntuple, its record (`info`).
+        samples: The files, selection and detector settings of each sample, by its name.
     """
 
     versions: dict[str, str]
     study: dict[str, Any]
     inputs: dict[str, dict[str, Any]]
+    samples: dict[str, dict[str, Any]] = {}
 
 
 class Results(Record):
@@ -233,7 +269,7 @@ class Results(Record):
     format: int = FORMAT
     provenance: Provenance
     axes: dict[str, Axis]
-    results: tuple[Result, ...]
+    results: tuple[Annotated[Result | Refusal, Field(discriminator="status")], ...]
     modification: tuple[Modification, ...] = ()
     raa: tuple[Raa, ...] = ()
 
@@ -244,7 +280,7 @@ class Results(Record):
 
     __str__ = __repr__
 
-    def find(self, system: str | None = None, **others: Any) -> Result:
+    def find(self, system: str | None = None, **others: Any) -> Result | Refusal:
         """The first result with these fields, as in `find("pbpb", smearing=11)`."""
         wanted = others if system is None else {"system": system, **others}
         for result in self.results:
@@ -261,10 +297,10 @@ def load_results(path: str | Path) -> Results:
     path = Path(path) / "results.json" if Path(path).is_dir() else Path(path)
     try:
         stored = json.loads(path.read_bytes())
-        if isinstance(stored, dict) and stored.get("format", FORMAT) != FORMAT:
-            raise ValueError(f"format {stored['format']} is newer than this jettopics; upgrade it")
+        if isinstance(stored, dict) and stored.get("format", FORMAT) not in range(1, FORMAT + 1):
+            raise InputError(f"format {stored['format']} is newer than this jettopics; upgrade it")
         return Results.model_validate(stored)
     except ValidationError as error:
-        raise ValueError(f"{path}: not a results file: {describe(error)}") from error
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f"{path}: {error}") from error
+        raise InputError(f"{path}: not a results file: {describe(error)}") from error
+    except (InputError, json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: {error}") from error

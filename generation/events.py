@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 import awkward as ak
 import numpy as np
 
-from jettopics.generation.prospects import Prospects
+from jettopics.generation.early_stopping import EarlyStopping
 from jettopics.generation.pythia import MAX_SEED, cross_section, start_pythia
 from jettopics.generation.record import split_records
 from jettopics.generation.settings import Acceptance, GeneratorSettings, MediumSettings, Process
+from jettopics.reconstruction.errors import InputError
 from jettopics.reconstruction.events import EventBatch
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ def generate_events(
             times more. Weighted distributions stay unbiased, inside the acceptance and outside.
 
     Raises:
-        ValueError: If an argument is out of range, or Pythia cannot run with the settings.
+        InputError: If an argument is out of range, or Pythia cannot run with the settings.
 
     Example:
         >>> [len(batch) for batch in generate_events("gamma-jet", 10, seed=1)]
@@ -52,17 +53,17 @@ def generate_events(
     from jettopics.generation.hooks import Hooks
 
     if events < 0:
-        raise ValueError(f"cannot generate {events} events")
+        raise InputError(f"cannot generate {events} events")
     if not 0 <= seed <= MAX_SEED:
-        raise ValueError(f"the seed {seed} is not between 0 and {MAX_SEED}")
-    prospects = Prospects(process, acceptance) if acceptance and generator.shortcuts else None
-    hooks = Hooks(prospects, medium, seed)
+        raise InputError(f"the seed {seed} is not between 0 and {MAX_SEED}")
+    stopping = EarlyStopping(process, acceptance) if acceptance and generator.shortcuts else None
+    hooks = Hooks(stopping, medium, seed)
     pythia = start_pythia(process, generator, seed, hooks)
     if generator.pthat_bias:
         hooks.hard_weight = lambda: pythia.infoPython().weight()
         if acceptance and acceptance.pt_min > generator.pthat_min:
             hooks.usual_weight = (generator.pthat_min / acceptance.pt_min) ** generator.pthat_bias
-    size = BATCH_EVENTS_WITH_SHORTCUTS if prospects else BATCH_EVENTS
+    size = BATCH_EVENTS_WITH_SHORTCUTS if stopping else BATCH_EVENTS
     return (_next_batch(pythia, hooks, first, min(size, events - first)) for first in range(0, events, size))
 
 
@@ -72,7 +73,7 @@ def _next_batch(pythia: Any, hooks: Hooks, first: int, count: int) -> EventBatch
     finished = np.flatnonzero(~ak.to_numpy(ak.is_none(records)))
     failed = int(np.count_nonzero(hooks.survival)) - len(finished)
     if failed > max(count / 2, 1):
-        raise ValueError(
+        raise InputError(
             f"Pythia failed to finish {failed} of {count} events; "
             'add "Print:quiet = off" to its settings to see its reasons'
         )

@@ -14,6 +14,7 @@ import numpy as np
 
 from jettopics.generation.record import HARD_OUTGOING
 from jettopics.generation.settings import GeneratorSettings
+from jettopics.reconstruction.errors import InputError
 from jettopics.reconstruction.events import EventBatch
 
 _HEADER = b"HepMC::Version 3.02.05\nHepMC::Asciiv3-START_EVENT_LISTING\nW Weight\n"
@@ -150,9 +151,9 @@ def _event_chunks(path: Path) -> Iterator[bytes]:
     """The text between header and footer, in pieces that end with a line."""
     with gzip.open(path) if _is_gzip(path) else path.open("rb") as file:
         if file.read(len(_HEADER)) != _HEADER:
-            raise ValueError(f"{path}: the header is not that of an event file made by jettopics")
+            raise InputError(f"{path}: the header is not that of an event file made by jettopics")
         while chunk := file.read(_CHUNK_BYTES) + file.readline():
             yield chunk.removesuffix(_FOOTER)
             if chunk.endswith(_FOOTER):
                 return
-    raise ValueError(f"{path}: the file is cut short before the end of its event listing")
+    raise InputError(f"{path}: the file is cut short before the end of its event listing")

@@ -1,4 +1,4 @@
-"""What we do inside Pythia's event loop: stop unpromising events, and apply the medium."""
+"""What we do inside Pythia's event loop: stop events that are unlikely to give a jet, and apply the medium."""
 
 from __future__ import annotations
 
@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 import pythia8mc
 
+from jettopics.generation.early_stopping import LARGEST_WEIGHT, SHOWER_SCALE, EarlyStopping
 from jettopics.generation.medium.editing import join_strings, quench
-from jettopics.generation.prospects import LARGEST_WEIGHT, SHOWER_SCALE, Prospects
 from jettopics.generation.settings import MediumSettings
 
 
 class Hooks(pythia8mc.UserHooks):
     """Pythia calls the methods with its own names; it holds no reference to this object.
 
-    An event is judged at the hard process, during the shower and after the medium. If its lowest promise is
-    q, it is finished with probability q and then weighs 1/q (Russian roulette), which leaves every
-    expectation value as it was.
+    An event is judged at the hard process, during the shower and after the medium. If its lowest keep
+    probability is q, it is finished with that probability and then weighs 1/q (Russian roulette), which leaves
+    every expectation value as it was.
 
     Attributes:
         survival: For each event of the batch, its probability of having come this far; 0 if it was stopped.
@@ -27,9 +27,9 @@ class Hooks(pythia8mc.UserHooks):
         usual_weight: That of a scattering at the lower edge of the acceptance.
     """
 
-    def __init__(self, prospects: Prospects | None, medium: MediumSettings | None, seed: int) -> None:
+    def __init__(self, stopping: EarlyStopping | None, medium: MediumSettings | None, seed: int) -> None:
         super().__init__()
-        self._prospects = prospects
+        self._stopping = stopping
         self._rng, medium_rng = np.random.default_rng(seed).spawn(2)
         self._medium = None
         if medium is not None:
@@ -46,15 +46,15 @@ class Hooks(pythia8mc.UserHooks):
         self.survival: list[float] = []
         self.source_weight = 0.0
 
-    def _stops(self, promise: float) -> bool:
+    def _stops(self, keep_probability: float) -> bool:
         so_far = self.survival[-1]
         # An event that biased sampling has already made heavy must not get much heavier.
-        promise = max(promise, self._hard / (LARGEST_WEIGHT * self.usual_weight))
+        keep_probability = max(keep_probability, self._hard / (LARGEST_WEIGHT * self.usual_weight))
         # Pythia updates its cross-section only when it finishes an event, so a batch ends with a whole one.
-        if promise >= so_far or len(self.survival) == self._events:
+        if keep_probability >= so_far or len(self.survival) == self._events:
             return False
-        stopped = self._rng.random() * so_far >= promise
-        self.survival[-1] = 0.0 if stopped else promise
+        stopped = self._rng.random() * so_far >= keep_probability
+        self.survival[-1] = 0.0 if stopped else keep_probability
         return stopped
 
     def onBeginEvent(self) -> None:
@@ -66,17 +66,17 @@ class Hooks(pythia8mc.UserHooks):
     def doVetoProcessLevel(self, process: Any) -> bool:
         self._hard = self.hard_weight()
         self.source_weight += self._hard
-        return self._prospects is not None and self._stops(self._prospects.hard_promise(process))
+        return self._stopping is not None and self._stops(self._stopping.hard_keep_probability(process))
 
     def canVetoPT(self) -> bool:
-        return self._prospects is not None
+        return self._stopping is not None
 
     def scaleVetoPT(self) -> float:
         return SHOWER_SCALE
 
     def doVetoPT(self, position: int, event: Any) -> bool:
-        assert self._prospects is not None
-        return self._stops(self._prospects.promise(event, before_medium=self._medium is not None))
+        assert self._stopping is not None
+        return self._stops(self._stopping.keep_probability(event, before_medium=self._medium is not None))
 
     def canVetoPartonLevel(self) -> bool:
         return self._medium is not None
@@ -84,7 +84,9 @@ class Hooks(pythia8mc.UserHooks):
     def doVetoPartonLevel(self, event: Any) -> bool:
         assert self._medium is not None
         radiated = quench(event, self._medium)
-        if self._prospects is not None and self._stops(self._prospects.promise(event, before_medium=False)):
+        if self._stopping is not None and self._stops(
+            self._stopping.keep_probability(event, before_medium=False)
+        ):
             return True
         join_strings(event, radiated)
         return False

@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any, get_args
 
 from jettopics.generation.settings import GeneratorSettings, Process
+from jettopics.reconstruction.errors import InputError
 
 MAX_SEED = 899_999_999
 
@@ -40,7 +41,7 @@ def start_pythia(process: Process, generator: GeneratorSettings, seed: int, hook
     import pythia8mc
 
     if process not in get_args(Process):
-        raise ValueError(f"cannot generate the process {process!r}: choose dijet or gamma-jet")
+        raise InputError(f"cannot generate the process {process!r}: choose dijet or gamma-jet")
     defaults = _default_pythia()
     pythia = pythia8mc.Pythia(defaults.settings, defaults.particleData, False)
     # Two thirds of Pythia's start would go into tables of Higgs widths. A plain resonance needs none.
@@ -49,11 +50,11 @@ def start_pythia(process: Process, generator: GeneratorSettings, seed: int, hook
         pythia.readString(line)
     for line in generator.pythia:
         if problem := _apply_user_setting(pythia, line):
-            raise ValueError(f"Pythia setting {line!r}: {problem}")
+            raise InputError(f"Pythia setting {line!r}: {problem}")
     if hooks is not None:
         pythia.setUserHooksPtr(hooks)
     if not pythia.init():
-        raise ValueError(
+        raise InputError(
             f"Pythia cannot start {process} at sqrt_s = {generator.sqrt_s:g} and "
             f"pthat_min = {generator.pthat_min:g} with the settings {list(generator.pythia)}; "
             'add "Print:quiet = off" to them to see its reasons'
@@ -76,7 +77,7 @@ def cross_section(pythia: Any) -> float | None:
 
 
 def check_generator(generator: GeneratorSettings, process: Process) -> None:
-    """Raise ValueError if Pythia cannot run with these settings. Makes no event."""
+    """Raise InputError if Pythia cannot run with these settings. Makes no event."""
     start_pythia(process, generator, seed=0)
 
 

@@ -1,5 +1,6 @@
 """From event batches to one row per jet."""
 
+from .errors import InputError
 from .events import EventBatch, Role, particle_lists
 from .files import reconstruct_files
 from .info import NtupleInfo
@@ -11,6 +12,7 @@ from .settings import JetSettings, Process, SubtractionSettings
 
 __all__ = [
     "EventBatch",
+    "InputError",
     "JetSettings",
     "Ntuple",
     "NtupleInfo",

@@ -8,18 +8,19 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
+from .compiling import CACHE
 from .flat import Lists
 
 NO_SPLITTING = -1.0
 
 
-@njit(cache=True)
+@njit(cache=CACHE)
 def _rapidity_phi(p: np.ndarray) -> tuple[float, float]:
     transverse_mass2 = max((p[3] + p[2]) * (p[3] - p[2]), p[0] ** 2 + p[1] ** 2, 1e-200)
     return np.copysign(0.5 * np.log((p[3] + abs(p[2])) ** 2 / transverse_mass2), p[2]), np.arctan2(p[1], p[0])
 
 
-@njit(cache=True)
+@njit(cache=CACHE)
 def _nearest(i: int, y: np.ndarray, phi: np.ndarray, alive: np.ndarray, count: int) -> tuple[int, float]:
     neighbour, least = -1, np.inf
     for j in range(count):
@@ -30,7 +31,7 @@ def _nearest(i: int, y: np.ndarray, phi: np.ndarray, alive: np.ndarray, count: i
     return neighbour, least
 
 
-@njit(cache=True)
+@njit(cache=CACHE)
 def _decluster(p: np.ndarray, offsets: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
     """Cluster each list of `p` in place; return the jet and (z, ΔR, kt) of each primary splitting."""
     owner = np.empty(len(p), np.int64)

@@ -14,6 +14,7 @@ import numpy as np
 from numba import njit
 
 from . import kinematics
+from .compiling import CACHE
 from .declustering import primary_splittings
 from .flat import Lists
 from .observables import constituent_momenta, is_charged
@@ -78,7 +79,7 @@ def _counts(lists: Lists, *axes: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
     return np.bincount(slot, minlength=lists.size * cells).reshape(-1, cells)
 
 
-@njit(cache=True)
+@njit(cache=CACHE)
 def _correlator(z: np.ndarray, eta: np.ndarray, phi: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """The energy-energy correlator: Σ z_i z_j over the pairs in each range of distance."""
     sums = np.zeros((len(offsets) - 1, len(PAIR_EDGES) + 1))

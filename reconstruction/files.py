@@ -13,6 +13,7 @@ from pathlib import Path
 
 import awkward as ak
 
+from .errors import InputError
 from .events import EventBatch
 from .info import NtupleInfo
 from .ntuple import ntuple_writer, refuse_other_ntuple
@@ -58,7 +59,7 @@ def reconstruct_files(
         The ntuple's record, whose `notes` say how the files were understood.
 
     Raises:
-        ValueError: A file is refused, or no jet is selected.
+        InputError: A file is refused, or no jet is selected.
         OSError: A file cannot be opened, or `out` holds something else.
     """
     files = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
@@ -80,8 +81,7 @@ def reconstruct_files(
         info = info.model_copy(update={**identity, "skipped": skipped})
         if not info.jets:
             others = f" and {len(files) - 1} more" if len(files) > 1 else ""
-            doubts = [note for note in info.notes if "contradicts" in note]
-            raise ValueError(". ".join([f"{files[0]}{others}: {info.why_empty()}", *doubts]))
+            raise InputError(" ".join([f"{files[0]}{others}: {info.why_empty()}.", *info.notes]))
         with ntuple_writer(out) as writer:
             first_event = 0
             for part in parts:
@@ -95,23 +95,23 @@ def reconstruct_files(
 
 
 def refuse_repeated(paths: Iterable[Path]) -> None:
-    """Raise ValueError if a sample lists one file twice, under any names."""
+    """Raise InputError if a sample lists one file twice, under any names."""
     seen = set()
     for path in paths:
         if path.resolve() in seen:
-            raise ValueError(f"{path}: the file is given twice, so its jets would count twice")
+            raise InputError(f"{path}: the file is given twice, so its jets would count twice")
         seen.add(path.resolve())
 
 
 def _check_arguments(files: Sequence[Path], out: Path, skip_bad: bool) -> None:
     if not files:
-        raise ValueError("no event file is given")
+        raise InputError("no event file is given")
     if not skip_bad:
         for path in files:
             path.open("rb").close()
     refuse_repeated(files)
     if out.resolve() in {path.resolve() for path in files}:
-        raise ValueError(f"{out}: the output is one of the event files; choose another name")
+        raise InputError(f"{out}: the output is one of the event files; choose another name")
 
 
 @dataclass(frozen=True)
@@ -136,14 +136,14 @@ class _Job:
     weight: str | None
     folder: Path
 
-    def run(self, number: int, path: Path) -> _Part | ValueError | OSError:
+    def run(self, number: int, path: Path) -> _Part | InputError | OSError:
         """The file's jets, or what is wrong with it. Failures that are not the file's are raised."""
-        faults: list[ValueError | OSError] = []
+        faults: list[InputError | OSError] = []
 
         def batches() -> Iterator[EventBatch]:
             try:
                 yield from read_events(path, weight=self.weight)
-            except (ValueError, OSError) as fault:
+            except (InputError, OSError) as fault:
                 faults.append(fault)
 
         spill_path = self.folder / str(number)
@@ -171,13 +171,13 @@ def _reconstruct_all(
                 raise outcome
             progress(done, len(files))
     if not parts:
-        raise ValueError(f"none of the files can be read; the first is {files[0]}: {skipped[str(files[0])]}")
+        raise InputError(f"none of the files can be read; the first is {files[0]}: {skipped[str(files[0])]}")
     return parts, skipped
 
 
 def _outcomes(
     job: _Job, files: Sequence[Path], workers: int | None
-) -> Generator[_Part | ValueError | OSError, None, None]:
+) -> Generator[_Part | InputError | OSError, None, None]:
     count = min(worker_count(workers), len(files))
     if count == 1:
         yield from map(job.run, range(len(files)), files)

@@ -12,6 +12,7 @@ import awkward as ak
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from .errors import InputError
 from .ntuple import CONSTITUENTS, SCALARS, open_root
 
 BYTES_PER_CHUNK = 16_000_000
@@ -91,7 +92,7 @@ def read_foreign_jets(path: str | Path, branches: BranchMap) -> Iterator[ak.Arra
         and constituents without positive pT, which pad arrays of fixed size, are left out.
 
     Raises:
-        ValueError: If a tree or branch is missing, a value is not finite, or lists differ in length.
+        InputError: If a tree or branch is missing, a value is not finite, or lists differ in length.
     """
     path = Path(path)
     tree = _checked_tree(path, branches)
@@ -110,8 +111,8 @@ def read_foreign_jets(path: str | Path, branches: BranchMap) -> Iterator[ak.Arra
             jets = _in_our_conventions(columns, branches.unit, signed_labels)
             jets = jets if held is None else ak.concatenate([held, jets])
             last = _start_of_last_event(jets, branches)
-        except ValueError as error:
-            raise ValueError(f"{path}: tree {tree!r}: {error}") from error
+        except InputError as error:
+            raise InputError(f"{path}: tree {tree!r}: {error}") from error
         # The last event may go on in the next range of entries.
         held = ak.to_packed(jets[last:])
         if last:
@@ -138,16 +139,16 @@ def _checked_tree(path: Path, branches: BranchMap) -> str:
         tree = (branches.tree or "").lstrip("/") or (trees[0] if len(trees) == 1 else "")
         paths = file[tree].keys() if tree in trees else []
     if not trees:
-        raise ValueError(f"{path}: holds no TTree or RNTuple")
+        raise InputError(f"{path}: holds no TTree or RNTuple")
     if tree not in trees:
         problem = (
             f"has no tree {tree!r}; the nearest are" if tree else "has several trees; set tree to one of"
         )
-        raise ValueError(f"{path}: {problem} {_nearest(tree, trees)}")
+        raise InputError(f"{path}: {problem} {_nearest(tree, trees)}")
     names = [branch.rpartition("/")[2] for branch in paths]
     for column, branch in branches.columns.items():
         if branch not in names and branch not in paths:
-            raise ValueError(
+            raise InputError(
                 f"{path}: tree {tree!r} has no branch {branch!r} for {column}; "
                 f"the nearest are {_nearest(branch, names)}"
             )
@@ -199,7 +200,7 @@ class _Entries:
         self._model = next(column for column in ("pt", "multiplicity", "constituent_pt") if column in arrays)
         self._depth = self._arrays[self._model].ndim - _is_constituent(self._model)
         if self._depth not in (1, 2):
-            raise ValueError(f"{self._name(self._model)} has neither one jet nor a list of jets per entry")
+            raise InputError(f"{self._name(self._model)} has neither one jet nor a list of jets per entry")
         self._entries = len(arrays[self._model])
 
     def _name(self, column: str) -> str:
@@ -209,14 +210,14 @@ class _Entries:
         if ak.any(wrong, axis=None):
             while wrong.ndim > 1:
                 wrong = ak.any(wrong, axis=-1)
-            raise ValueError(f"{self._name(column)}, entry {self._start + ak.argmax(wrong)}: {problem}")
+            raise InputError(f"{self._name(column)}, entry {self._start + ak.argmax(wrong)}: {problem}")
 
     def _checked(self, column: str, array: ak.Array) -> ak.Array:
         leaf = array.type.content
         while isinstance(leaf, ak.types.ListType | ak.types.RegularType):
             leaf = leaf.content
         if not isinstance(leaf, ak.types.NumpyType) or leaf.parameter("__array__"):
-            raise ValueError(f"{self._name(column)} holds {str(array.type.content)[:60]}, not numbers")
+            raise InputError(f"{self._name(column)} holds {str(array.type.content)[:60]}, not numbers")
         array = ak.from_regular(array, axis=None)
         self._refuse(column, ~np.isfinite(array), "a value is not finite")
         return array
@@ -234,7 +235,7 @@ class _Entries:
         depth = self._depth + _is_constituent(column)
         if array.ndim != depth:
             shapes = ("one number", "a list", "a list of lists", "more deeply nested lists")
-            raise ValueError(
+            raise InputError(
                 f"{self._name(column)} has {shapes[min(array.ndim, 4) - 1]} per entry, but beside "
                 f"{self._name(self._model)} it must have {shapes[depth - 1]}"
             )
@@ -270,7 +271,7 @@ def _check_unit(columns: dict[str, Any], branches: BranchMap) -> None:
     if branches.unit == "GeV" and "pt" in columns:
         typical = np.median(np.asarray(columns["pt"]))
         if typical > _LHC_BEAM_ENERGY:
-            raise ValueError(
+            raise InputError(
                 f'branch {branches.pt!r} has a typical pT of {typical:.0f} GeV; set unit = "MeV"'
             )
 
@@ -278,7 +279,7 @@ def _check_unit(columns: dict[str, Any], branches: BranchMap) -> None:
 def _labels_are_signed(labels: np.ndarray, branches: BranchMap) -> bool:
     """Whether −1 is an antiquark. Where no other id has a sign, it stands for a jet without a parton."""
     if np.count_nonzero(labels) >= _LABELS_TO_JUDGE and np.isin(labels, (-1, 0, 1, 2)).all():
-        raise ValueError(
+        raise InputError(
             f"branch {branches.label!r} holds flags, not PDG ids (1 to 6 for quarks, 21 for gluons); "
             "map label to the parton's id, or leave it out"
         )
@@ -306,7 +307,7 @@ def _in_our_conventions(columns: dict[str, Any], unit: str, signed_labels: bool)
 def _start_of_last_event(jets: ak.Array, branches: BranchMap) -> int:
     events = np.asarray(jets["event"])
     if branches.event and (events[MAX_JETS_PER_EVENT:] == events[:-MAX_JETS_PER_EVENT]).any():
-        raise ValueError(
+        raise InputError(
             f"branch {branches.event!r} (event) is the same for over {MAX_JETS_PER_EVENT:,} jets in a row, "
             "so it does not tell events apart"
         )

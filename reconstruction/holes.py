@@ -6,6 +6,8 @@ import awkward as ak
 import numba
 import numpy as np
 
+from .compiling import CACHE
+
 _COMPONENTS = ("px", "py", "pz", "e")
 # What is left of an exhausted jet: too little to pass a cut, enough to keep its direction defined.
 _REMNANT = 1e-12
@@ -49,7 +51,7 @@ def _directions(momenta: np.ndarray) -> np.ndarray:
         return np.stack([np.hypot(px, py), np.arctanh(pz / e), np.arctan2(py, px)], axis=1)
 
 
-@numba.njit(cache=True, error_model="numpy")
+@numba.njit(cache=CACHE, error_model="numpy")
 def _owners(
     jets: np.ndarray, jet_counts: np.ndarray, holes: np.ndarray, hole_counts: np.ndarray, radius: float
 ) -> np.ndarray:

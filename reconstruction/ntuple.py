@@ -13,6 +13,7 @@ import awkward as ak
 import numpy as np
 
 from .atomic import atomic_path
+from .errors import InputError
 from .info import FORMAT, NtupleInfo, differences
 
 SUBTRACTED_CHARGED = "subtracted_charged"
@@ -124,16 +125,16 @@ def is_root(path: Path) -> bool:
 
 @contextmanager
 def open_root(path: Path) -> Iterator[Any]:
-    """Open a ROOT file so that whatever damage does to uproot comes out as a ValueError with the path."""
+    """Open a ROOT file so that whatever damage does to uproot comes out as a InputError with the path."""
     import uproot
 
     if not is_root(path):
-        raise ValueError(f"{path}: not a ROOT file")
+        raise InputError(f"{path}: not a ROOT file")
     try:
         with uproot.open({path: None}, array_cache=None, handler=uproot.MultithreadedFileSource) as file:
             yield file
     except Exception as error:
-        raise ValueError(f"{path}: the ROOT file is cut or damaged ({str(error).splitlines()[0]})") from error
+        raise InputError(f"{path}: the ROOT file is cut or damaged ({str(error).splitlines()[0]})") from error
 
 
 def is_ntuple(path: Path) -> bool:
@@ -147,14 +148,14 @@ def is_ntuple(path: Path) -> bool:
 def read_info(path: str | Path) -> NtupleInfo:
     """The settings and cut flow of an ntuple file."""
     if not is_ntuple(Path(path)):
-        raise ValueError(f"{path}: not a jettopics ntuple, which is a ROOT file that holds 'jets' and 'info'")
+        raise InputError(f"{path}: not a jettopics ntuple, which is a ROOT file that holds 'jets' and 'info'")
     with open_root(Path(path)) as file:
         record, rows = json.loads(str(file["info"])), file["jets"].num_entries
     if record["format"] > FORMAT:
-        raise ValueError(f"{path}: ntuple format {record['format']} is newer than this jettopics; upgrade it")
+        raise InputError(f"{path}: ntuple format {record['format']} is newer than this jettopics; upgrade it")
     info = NtupleInfo.model_validate(record)
     if rows > info.jets:
-        raise ValueError(
+        raise InputError(
             f"{path}: holds {rows} jets, but its record is that of {info.jets}. Merging with hadd loses the "
             "weights and event numbers; give the original ntuples, with a wildcard or as a list"
         )

@@ -12,6 +12,7 @@ import numpy as np
 
 from . import kinematics
 from .declustering import groomed, primary_splittings, soft_drop
+from .errors import InputError
 from .flat import Lists
 from .ntuple import SUBTRACTED_CHARGED
 from .settings import JetSettings
@@ -106,7 +107,7 @@ def charged_multiplicity(jets: ak.Array, pt_min: float) -> np.ndarray:
 def _subtracted_charged(stored_pt_min: float, pt_min: float, jets: ak.Array) -> np.ndarray:
     """Constituent subtraction conserves pT but not the number of particles, so the count is a column."""
     if pt_min != stored_pt_min:
-        raise ValueError(
+        raise InputError(
             f"the charged multiplicity above {pt_min:g} GeV is asked for, but the background was subtracted "
             f"from that above {stored_pt_min:g} GeV; set subtraction.charged_pt_min = {pt_min:g}"
         )

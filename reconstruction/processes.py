@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Executor
 from contextlib import contextmanager
 
+from .errors import InputError
+
 # Workers of a killed run end by themselves after this long without a job.
 IDLE_SECONDS = 60
 CRASH = (
@@ -18,7 +20,7 @@ def worker_count(wanted: int | None) -> int:
     import loky
 
     if wanted is not None and wanted < 1:
-        raise ValueError(f"workers must be at least 1, not {wanted}")
+        raise InputError(f"workers must be at least 1, not {wanted}")
     return wanted or loky.cpu_count()
 
 

@@ -255,4 +255,9 @@ def main() -> None:
     except OSError as error:
         sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
     except ValueError as error:
+        from jettopics.reconstruction import InputError
+        from jettopics.topics import InseparableError
+
+        if not isinstance(error, InputError | InseparableError):
+            raise
         sys.exit(f"error: {error}")

@@ -8,8 +8,11 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 MAY_IMPORT = {
-    # The event batch, and its view as flat columns.
-    "generation": ("generation", "reconstruction.events", "reconstruction.flat"),
+    # The event batch, its view as flat columns, and two leaves that hold no physics.
+    "generation": (
+        "generation",
+        *(f"reconstruction.{name}" for name in ("events", "flat", "errors", "compiling")),
+    ),
     "reconstruction": ("reconstruction",),
     "topics": ("topics",),
     "analysis": ("analysis", "generation", "reconstruction", "topics"),

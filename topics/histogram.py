@@ -21,6 +21,9 @@ class Histogram:
         covariance: The full n × n covariance of `values`, where bins are known to be correlated.
         unfolded: True for a measurement whose errors are Gaussian and say nothing of a number of jets;
             False for counts and sums of weights.
+        underflow: The first bin holds everything below its upper edge.
+        overflow: The last bin holds everything above its lower edge.
+        density: Its file gave densities, which were multiplied by the bin widths.
     """
 
     edges: Array
@@ -28,6 +31,9 @@ class Histogram:
     variances: Array
     covariance: Array | None = None
     unfolded: bool = False
+    underflow: bool = False
+    overflow: bool = False
+    density: bool = False
 
     def __post_init__(self) -> None:
         for name in ("edges", "values", "variances", "covariance"):
@@ -59,6 +65,11 @@ class Histogram:
     @property
     def widths(self) -> np.ndarray:
         return np.diff(self.edges)
+
+    @property
+    def inner(self) -> slice:
+        """The bins that are neither underflow nor overflow."""
+        return slice(int(self.underflow), self.values.size - self.overflow)
 
     @property
     def total(self) -> float:

@@ -2,21 +2,33 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
 class Quantity:
-    """A value, its total error, and the statistical part of that error (standard deviations).
+    """A value with its errors, as standard deviations.
 
     Attributes:
+        error: The total. Where the interval is asymmetric, its longer side.
+        stat: Its statistical part.
         systematics: The parts of the total that come from a study's variations, by source.
+        low: The lower end of the total 68% interval; by default, `value` − `error`.
+        high: Its upper end.
     """
 
     value: float
     error: float
     stat: float
     systematics: dict[str, float] = field(default_factory=dict, hash=False)
+    low: float = math.nan
+    high: float = math.nan
+
+    def __post_init__(self) -> None:
+        if math.isnan(self.low):
+            object.__setattr__(self, "low", self.value - self.error)
+            object.__setattr__(self, "high", self.value + self.error)
 
     def __str__(self) -> str:
         return f"{self.value:.3f} ± {self.error:.3f}"

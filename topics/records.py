@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from .arrays import Array
 from .kappa import KappaEstimate, KappaResult
 from .quantity import Quantity
@@ -15,6 +17,8 @@ class Binned:
 
     Attributes:
         systematics: The signed shifts that a study's variations add to the total, by source.
+        low: The lower ends of the total 68% intervals; by default, `values` − `errors`.
+        high: Their upper ends.
     """
 
     edges: Array
@@ -23,6 +27,13 @@ class Binned:
     stat: Array
     covariance: Array | None = field(default=None, repr=False)
     systematics: dict[str, Array] = field(default_factory=dict, repr=False)
+    low: Array = field(default_factory=lambda: np.empty(0), repr=False)
+    high: Array = field(default_factory=lambda: np.empty(0), repr=False)
+
+    def __post_init__(self) -> None:
+        if not self.low.size:
+            object.__setattr__(self, "low", self.values - self.errors)
+            object.__setattr__(self, "high", self.values + self.errors)
 
     @property
     def centres(self) -> Array:

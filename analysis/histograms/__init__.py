@@ -8,10 +8,8 @@ from jettopics.analysis.histograms.sources import (
     read_labelled,
     split_source,
 )
-from jettopics.analysis.histograms.table import ReadHistogram
 
 __all__ = [
-    "ReadHistogram",
     "align",
     "as_histogram",
     "read_covariance",

@@ -9,7 +9,8 @@ from itertools import combinations
 import numpy as np
 
 from jettopics.analysis.histograms.binning import EDGE_TOLERANCE
-from jettopics.analysis.histograms.table import ReadHistogram, is_sparse
+from jettopics.analysis.histograms.table import is_sparse
+from jettopics.reconstruction.errors import InputError
 from jettopics.topics.histogram import Histogram
 
 MAX_DROPPED_SHARE = 0.05
@@ -31,11 +32,11 @@ def align(histograms: Sequence[Histogram], names: Sequence[str]) -> list[Histogr
         names: What to call each of them in a message.
 
     Raises:
-        ValueError: If edges differ within a common range, or a histogram would lose over 5% of its content.
+        InputError: If edges differ within a common range, or a histogram would lose over 5% of its content.
     """
-    read = [ReadHistogram.of(histogram) for histogram in histograms]
+    read = list(histograms)
     if len(read) < 2:
-        return list(read)
+        return read
     for first, second in combinations(zip(read, names, strict=True), 2):
         _check_edges(*first, *second)
     read = _align_upper_ends(read, names)
@@ -43,18 +44,18 @@ def align(histograms: Sequence[Histogram], names: Sequence[str]) -> list[Histogr
     return [replace(histogram, edges=read[0].edges) for histogram in read]
 
 
-def _inner_edges(histogram: ReadHistogram) -> np.ndarray:
+def _inner_edges(histogram: Histogram) -> np.ndarray:
     return histogram.edges[histogram.inner.start : histogram.inner.stop + 1]
 
 
-def _check_edges(first: ReadHistogram, first_name: str, second: ReadHistogram, second_name: str) -> None:
+def _check_edges(first: Histogram, first_name: str, second: Histogram, second_name: str) -> None:
     both = _inner_edges(first), _inner_edges(second)
     tolerance = EDGE_TOLERANCE * min(first.widths.min(), second.widths.min())
     start, stop = max(edges[0] for edges in both), min(edges[-1] for edges in both)
     problem = f"{first_name} and {second_name} have incompatible bins"
     if stop < start + tolerance:
         spans = " and ".join(f"from {edges[0]:g} to {edges[-1]:g}" for edges in both)
-        raise ValueError(f"{problem}: their ranges, {spans}, do not overlap")
+        raise InputError(f"{problem}: their ranges, {spans}, do not overlap")
     strays = []
     for own, other, name in ((*both, first_name), (*both[::-1], second_name)):
         shared = own[(own > start - tolerance) & (own < stop + tolerance)]
@@ -62,10 +63,10 @@ def _check_edges(first: ReadHistogram, first_name: str, second: ReadHistogram, s
         strays += [(edge, name) for edge in shared[unmatched][:1]]
     if strays:
         edge, name = min(strays)
-        raise ValueError(f"{problem}: only {name} has an edge at {edge:g}; give both the same bins")
+        raise InputError(f"{problem}: only {name} has an edge at {edge:g}; give both the same bins")
 
 
-def _mirrored(histogram: ReadHistogram) -> ReadHistogram:
+def _mirrored(histogram: Histogram) -> Histogram:
     return replace(
         histogram,
         edges=-histogram.edges[::-1],
@@ -77,7 +78,7 @@ def _mirrored(histogram: ReadHistogram) -> ReadHistogram:
     )
 
 
-def _align_upper_ends(histograms: list[ReadHistogram], names: Sequence[str]) -> list[ReadHistogram]:
+def _align_upper_ends(histograms: list[Histogram], names: Sequence[str]) -> list[Histogram]:
     tolerance = EDGE_TOLERANCE * min(histogram.widths.min() for histogram in histograms)
     ends = [_inner_edges(histogram)[-1] for histogram in histograms]
     longest = histograms[int(np.argmax(ends))]
@@ -100,7 +101,7 @@ def _align_upper_ends(histograms: list[ReadHistogram], names: Sequence[str]) -> 
         if summed:
             edges = np.append(edges, outermost)
         elif (lost := histogram.values[kept:].sum() / (histogram.total or 1)) > MAX_DROPPED_SHARE:
-            raise ValueError(
+            raise InputError(
                 f"{lost:.0%} of {name} lies outside the range of {cut_name}, which does not say what is "
                 f"there; give both the same range"
             )
@@ -108,7 +109,7 @@ def _align_upper_ends(histograms: list[ReadHistogram], names: Sequence[str]) -> 
     return aligned
 
 
-def _regrouped(histogram: ReadHistogram, edges: np.ndarray, kept: int, summed: bool) -> ReadHistogram:
+def _regrouped(histogram: Histogram, edges: np.ndarray, kept: int, summed: bool) -> Histogram:
     """The first `kept` bins between new edges. The rest is dropped, or summed into the last bin."""
 
     def regroup(rows: np.ndarray) -> np.ndarray:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from jettopics.reconstruction.errors import InputError
+
 EDGE_TOLERANCE = 0.01
 """Edges that differ by less than this share of a bin's width are one edge, rounded in two ways."""
 
@@ -21,11 +23,11 @@ def bin_limits(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarra
     if not np.array_equal(low, high):
         return low, high
     if not distances.size or not np.isfinite(low).all():
-        raise ValueError("the width of the bins cannot be told; give each bin's low and high edge")
+        raise InputError("the width of the bins cannot be told; give each bin's low and high edge")
     if distances.min() == 0:
-        raise ValueError(f"the bin at {low[distances.argmin()]:g} is given twice")
+        raise InputError(f"the bin at {low[distances.argmin()]:g} is given twice")
     if np.ptp(distances) > EDGE_TOLERANCE * distances.min():
-        raise ValueError(
+        raise InputError(
             "the bins are single values at uneven distances, so their edges cannot be told; "
             "give each bin's low and high edge"
         )
@@ -37,11 +39,11 @@ def gaps_between(low: np.ndarray, high: np.ndarray) -> np.ndarray:
     widths = high - low
     if (widths <= 0).any():
         at = (widths <= 0).argmax()
-        raise ValueError(f"the bin from {low[at]:g} to {high[at]:g} does not end above its start")
+        raise InputError(f"the bin from {low[at]:g} to {high[at]:g} does not end above its start")
     distances = (low[1:] - high[:-1]) / np.minimum(widths[1:], widths[:-1])
     if (distances < -EDGE_TOLERANCE).any():
         at = distances.argmin()
-        raise ValueError(
+        raise InputError(
             f"the bins from {low[at]:g} to {high[at]:g} and from {low[at + 1]:g} to {high[at + 1]:g} overlap"
         )
     return np.flatnonzero(distances > EDGE_TOLERANCE) + 1

@@ -14,6 +14,7 @@ from itertools import islice
 import numpy as np
 
 from jettopics.analysis.histograms.limits import check_limit
+from jettopics.reconstruction.errors import InputError
 
 _DELIMITERS = "\t;|, "
 _SAMPLED_ROWS = 200
@@ -48,7 +49,7 @@ def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell) or _GROUPED.fullmatch(cell))
 
 
-class Sheet:
+class DelimitedText:
     """The rows of a table that hold anything, whatever its separator and decimal mark."""
 
     def __init__(self, text: str) -> None:
@@ -58,7 +59,7 @@ class Sheet:
         rows = _split(text, delimiter)
         if text.count('"') % 2 and "\n" in (rows[-1].cells[-1] if rows else ""):
             opened = rows[-2].line if len(rows) > 1 else 0
-            raise ValueError(f"a quotation mark after line {opened} is never closed")
+            raise InputError(f"a quotation mark after line {opened} is never closed")
         margin = min((next(i for i, cell in enumerate(row.cells) if cell) for row in rows), default=0)
         self.rows = [Row(row.line, row.cells[margin:]) for row in rows]
 
@@ -84,14 +85,14 @@ class Sheet:
             in_doubt = mark in ".," and not grouped[2] and not grouped[3]
             marks = self._decimal_marks if in_doubt else set()
             if in_doubt and (len(marks) == 2 or (not marks and mark == ",")):
-                raise ValueError(
+                raise InputError(
                     f"{place}: the '{mark}' of {cell!r} may mark decimals or thousands; "
                     "write numbers with a decimal point and without separators of thousands"
                 )
             if not in_doubt or marks - {mark}:
                 cell = cell.replace(mark, "")
         if not _NUMBER.fullmatch(cell) or cell.count(".") + cell.count(",") > 1:
-            raise ValueError(f"{place}: {what} must be a number, not {repr(cell[:40]) if cell else 'empty'}")
+            raise InputError(f"{place}: {what} must be a number, not {repr(cell[:40]) if cell else 'empty'}")
         return float(cell.replace(",", "."))
 
     def column(self, rows: Sequence[Row], column: int, what: str) -> np.ndarray:
@@ -113,7 +114,7 @@ def _split(text: str, delimiter: str, limit: int | None = None) -> list[Row]:
                 rows.append(Row(reader.line_num, cells))
     except csv.Error as error:
         if limit is None:
-            raise ValueError(f"line {reader.line_num}: {error}") from error
+            raise InputError(f"line {reader.line_num}: {error}") from error
     return rows
 
 

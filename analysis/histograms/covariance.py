@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from jettopics.analysis.histograms.limits import MAX_MATRIX_BINS, check_limit
-from jettopics.analysis.histograms.table import ReadHistogram
+from jettopics.reconstruction.errors import InputError
+from jettopics.topics.histogram import Histogram
 
 _ROUNDING = 0.011
 """Correlations are often published with two decimals."""
@@ -17,21 +18,21 @@ _PLAUSIBLE_RATIOS = (0.02, 10)
 """How far the errors of a matrix with fewer or more sources may be from those of its histogram."""
 
 
-def with_covariance(histogram: ReadHistogram, matrix: np.ndarray) -> ReadHistogram:
+def with_covariance(histogram: Histogram, matrix: np.ndarray) -> Histogram:
     """Attach a matrix, in which NaN marks the elements that a file leaves to symmetry."""
     check_limit(max(matrix.shape), MAX_MATRIX_BINS, "bins in a matrix")
     bins = slice(None) if len(matrix) == histogram.values.size else histogram.inner
     variances = histogram.variances[bins]
     if matrix.shape != (variances.size, variances.size):
         rows, columns = matrix.shape
-        raise ValueError(f"the matrix is {rows} × {columns}, but the histogram has {variances.size} bins")
+        raise InputError(f"the matrix is {rows} × {columns}, but the histogram has {variances.size} bins")
     matrix = np.where(np.isnan(matrix), matrix.T, matrix)
     if not np.isfinite(matrix).all():
-        raise ValueError(f"{_element(~np.isfinite(matrix))} is missing or not finite")
+        raise InputError(f"{_element(~np.isfinite(matrix))} is missing or not finite")
     diagonal = np.diag(matrix)
     if (diagonal < 0).any() or not diagonal.any():
         row = diagonal.argmin()
-        raise ValueError(f"the diagonal must be positive, but row {row + 1} has {diagonal[row]:g}")
+        raise InputError(f"the diagonal must be positive, but row {row + 1} has {diagonal[row]:g}")
     correlation = _correlation(matrix)
     if any(np.allclose(diagonal[diagonal > 0], one, rtol=_ROUNDING) for one in (1, 100)):
         explained = np.where(diagonal > 0, variances, 0)
@@ -62,15 +63,15 @@ def _correlation(matrix: np.ndarray) -> np.ndarray:
     errors = np.sqrt(np.diag(matrix))
     scale = np.outer(errors, errors)
     if (asymmetric := np.abs(matrix - matrix.T) > _ROUNDING * scale).any():
-        raise ValueError(f"the matrix is not symmetric: {_element(asymmetric)} differs from its mirror image")
+        raise InputError(f"the matrix is not symmetric: {_element(asymmetric)} differs from its mirror image")
     if (beyond := np.abs(matrix) > (1 + 10 * _ROUNDING) * scale).any():
-        raise ValueError(f"the matrix is not positive: {_element(beyond)} means a correlation beyond ±1")
+        raise InputError(f"the matrix is not positive: {_element(beyond)} means a correlation beyond ±1")
     correlation = np.divide((matrix + matrix.T) / 2, scale, out=np.eye(len(matrix)), where=scale > 0)
     eigenvalues, vectors = np.linalg.eigh(correlation)
     if eigenvalues[0] >= 0:
         return correlation
     if eigenvalues[0] < -_ROUNDING * np.sqrt(len(matrix)):
-        raise ValueError(
+        raise InputError(
             f"the matrix is not positive: its correlations have the eigenvalue {eigenvalues[0]:.3g}"
         )
     factor = vectors * np.sqrt(eigenvalues.clip(0))
@@ -85,7 +86,7 @@ def _in_bin_contents(
     own, other = (diagonal * widths**2, diagonal) if density else (diagonal, diagonal * widths**2)
     known = (diagonal > 0) & (variances > 0)
     if not known.any():
-        raise ValueError("the matrix is zero in every bin in which the histogram has an error")
+        raise InputError("the matrix is zero in every bin in which the histogram has an error")
 
     def ratios(candidate: np.ndarray) -> np.ndarray:
         return np.sqrt(candidate[known] / variances[known])
@@ -99,7 +100,7 @@ def _in_bin_contents(
     ratio = ratios(own)
     one_sided = ratio.max() < 1 + 2 * _SAME_ERRORS or ratio.min() > 1 - 2 * _SAME_ERRORS
     if not one_sided or not _PLAUSIBLE_RATIOS[0] < np.median(ratio) < _PLAUSIBLE_RATIOS[1]:
-        raise ValueError(
+        raise InputError(
             f"its diagonal gives {ratio.min():.3g} to {ratio.max():.3g} times the histogram's errors, "
             "so it has other units or belongs to another histogram; give it in the units of the "
             "histogram's file, or give the correlation matrix"

@@ -10,9 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from jettopics.analysis.histograms.cells import Row, Sheet, is_number
+from jettopics.analysis.histograms.cells import DelimitedText, Row, is_number
 from jettopics.analysis.histograms.limits import read_text
-from jettopics.analysis.histograms.table import Meaning, Table
+from jettopics.analysis.histograms.table import FileBins, Meaning
+from jettopics.reconstruction.errors import InputError
 
 _HEADINGS = {
     "name": r"name|sample|histogram",
@@ -42,14 +43,14 @@ def recognises(path: Path) -> bool:
     return True
 
 
-def tables(path: Path) -> dict[str, Callable[[], Table]]:
-    sheet = Sheet(read_text(path))
+def tables(path: Path) -> dict[str, Callable[[], FileBins]]:
+    sheet = DelimitedText(read_text(path))
     for position, row in enumerate(sheet.rows):
         if not row.numeric and (columns := _header_columns(row, sheet.delimiter)):
             return _column_tables(sheet, sheet.rows[position + 1 :], columns, row)
     named = [row for row in sheet.rows if _is_named_row(row)]
     if not named or any(row.numeric > 1 and is_number(row[0]) for row in sheet.rows):
-        raise ValueError(
+        raise InputError(
             "it holds no histogram: it needs a header with the columns low and high, one of count, value "
             "and density, and perhaps error; or rows that each begin with the name of a histogram"
         )
@@ -62,7 +63,7 @@ def tables(path: Path) -> dict[str, Callable[[], Table]]:
 
 
 def matrices(path: Path) -> dict[str, Callable[[], np.ndarray]]:
-    return {"": partial(_matrix, Sheet(read_text(path)))}
+    return {"": partial(_matrix, DelimitedText(read_text(path)))}
 
 
 def _is_named_row(row: Row) -> bool:
@@ -90,25 +91,25 @@ def _header_columns(row: Row, delimiter: str) -> dict[str, int] | None:
         return None
     place = f"line {row.line}"
     if repeated := [role for role, column in found if columns[role] != column]:
-        raise ValueError(f"{place}: two columns are headed '{repeated[0]}'")
+        raise InputError(f"{place}: two columns are headed '{repeated[0]}'")
     if not has_values:
-        raise ValueError(f"{place}: the header needs a column count, value or density")
+        raise InputError(f"{place}: the header needs a column count, value or density")
     if len(has_values) > 1 and ("error" in columns or "count" not in columns):
-        raise ValueError(f"{place}: keep only one of the columns {' and '.join(has_values)}")
+        raise InputError(f"{place}: keep only one of the columns {' and '.join(has_values)}")
     if "error" not in columns and (errors := list(filter(_ERROR_LIKE.search, headings))):
-        raise ValueError(f"{place}: '{errors[0]}' is not read; give the total error in a column 'error'")
+        raise InputError(f"{place}: '{errors[0]}' is not read; give the total error in a column 'error'")
     return columns
 
 
 def _column_tables(
-    sheet: Sheet, rows: list[Row], columns: dict[str, int], header: Row | None
-) -> dict[str, Callable[[], Table]]:
+    sheet: DelimitedText, rows: list[Row], columns: dict[str, int], header: Row | None
+) -> dict[str, Callable[[], FileBins]]:
     numeric = [column for role, column in columns.items() if role != "name"]
     totals = () if columns.get("name") == 0 else ("total", "sum")
     rows = [row for row in rows if not row.is_comment and _plain(row[0]) not in totals]
     filled = [index for index, row in enumerate(rows) if any(is_number(row[column]) for column in numeric)]
     if not filled:
-        raise ValueError("there are no rows of numbers below the header")
+        raise InputError("there are no rows of numbers below the header")
     # Units may stand above the numbers and remarks below them, but between them every row is a bin.
     headings = [header, *rows[: filled[0]]] if header else []
     in_percent = "error" in columns and any("%" in row[columns["error"]] for row in headings)
@@ -118,7 +119,7 @@ def _column_tables(
         if header and row.cells == header.cells:
             continue
         if header and row.numeric > len(header.cells):
-            raise ValueError(
+            raise InputError(
                 f"line {row.line} has more numbers than the header has columns; "
                 "if commas mark decimals, separate the columns with semicolons"
             )
@@ -129,7 +130,9 @@ def _column_tables(
     return {name: partial(_column_table, sheet, group, columns, in_percent) for name, group in groups.items()}
 
 
-def _column_table(sheet: Sheet, rows: list[Row], columns: dict[str, int], in_percent: bool) -> Table:
+def _column_table(
+    sheet: DelimitedText, rows: list[Row], columns: dict[str, int], in_percent: bool
+) -> FileBins:
     def read(role: str) -> np.ndarray:
         return sheet.column(rows, columns[role], f"the {role}")
 
@@ -142,15 +145,15 @@ def _column_table(sheet: Sheet, rows: list[Row], columns: dict[str, int], in_per
     values, errors = read(role), None
     if "error" in columns and any(row[columns["error"]] for row in rows):
         errors = read("error") * (np.abs(values) / 100 if in_percent else 1)
-    return Table(low, high, values, errors, _MEANINGS[role], published=True)
+    return FileBins(low, high, values, errors, _MEANINGS[role], published=True)
 
 
-def _numbers_bins(sheet: Sheet, row: Row) -> bool:
+def _numbers_bins(sheet: DelimitedText, row: Row) -> bool:
     """Whether the cells after the first rise, as those of a heading of bins do."""
     return bool((np.diff(sheet.numbers_after(row, 1, "each cell")) > 0).all())
 
 
-def _row_tables(sheet: Sheet, rows: list[Row]) -> dict[str, Callable[[], Table]]:
+def _row_tables(sheet: DelimitedText, rows: list[Row]) -> dict[str, Callable[[], FileBins]]:
     """One histogram a row, for n = 0, 1, 2, … unless the first row numbers the bins."""
     bins = None
     if len(rows) > 1 and rows[0][0].casefold() in _BIN_ROW_NAMES and _numbers_bins(sheet, rows[0]):
@@ -158,7 +161,7 @@ def _row_tables(sheet: Sheet, rows: list[Row]) -> dict[str, Callable[[], Table]]
     by_name: dict[str, Row] = {}
     for row in rows:
         if (first := by_name.setdefault(row[0].casefold(), row)).cells != row.cells:
-            raise ValueError(f"lines {first.line} and {row.line} are both named {row[0]!r}")
+            raise InputError(f"lines {first.line} and {row.line} are both named {row[0]!r}")
     return {
         row[0]: partial(_row_table, sheet, row, by_name.get(f"{name}_error"), bins)
         for name, row in by_name.items()
@@ -166,32 +169,32 @@ def _row_tables(sheet: Sheet, rows: list[Row]) -> dict[str, Callable[[], Table]]
     }
 
 
-def _row_table(sheet: Sheet, row: Row, error_row: Row | None, bin_row: Row | None) -> Table:
+def _row_table(sheet: DelimitedText, row: Row, error_row: Row | None, bin_row: Row | None) -> FileBins:
     for other in (error_row, bin_row):
         if other and len(other.cells) != len(row.cells):
-            raise ValueError(
+            raise InputError(
                 f"line {row.line} has {len(row.cells) - 1} bins, but line {other.line} has "
                 f"{len(other.cells) - 1}"
             )
     counts = sheet.numbers_after(row, 1, "a count")
     errors = sheet.numbers_after(error_row, 1, "an error") if error_row else None
     bins = sheet.numbers_after(bin_row, 1, "a bin") if bin_row else np.arange(counts.size)
-    return Table(bins, bins, counts, errors)
+    return FileBins(bins, bins, counts, errors)
 
 
-def _matrix(sheet: Sheet) -> np.ndarray:
+def _matrix(sheet: DelimitedText) -> np.ndarray:
     """A block of numbers, perhaps with labels above and to the left, or one triangle of it."""
     rows = [row for row in sheet.rows if row.numeric and not row.is_comment]
     while len(rows) > 1 and not is_number(rows[0][0]) and rows[0].numeric == 1 < rows[1].numeric - 1:
         rows = rows[1:]
     if not rows:
-        raise ValueError("it holds no numbers")
+        raise InputError("it holds no numbers")
     width = max(len(row.cells) for row in rows)
     has_header = (len(rows) == width + 1 or not is_number(rows[0][0])) and _numbers_bins(sheet, rows[0])
     rows = rows[has_header:]
     labels = int(width == len(rows) + 1)
     if width - labels != len(rows):
-        raise ValueError(f"the matrix has {len(rows)} rows and {width} columns, and must be square")
+        raise InputError(f"the matrix has {len(rows)} rows and {width} columns, and must be square")
     return np.array(
         [
             [

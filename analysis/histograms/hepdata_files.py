@@ -16,7 +16,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from jettopics.analysis.histograms.limits import MAX_MATRIX_BINS, check_limit, read_text
 from jettopics.analysis.histograms.published import meaning_of, source_size
 from jettopics.analysis.histograms.safe_yaml import load_documents
-from jettopics.analysis.histograms.table import Table
+from jettopics.analysis.histograms.table import FileBins
+from jettopics.reconstruction.errors import InputError
 
 _MISSING = ("", "-", "--", "–", "—", "nan", ".nan", "n/a")
 _RANGE = re.compile(r"(-?[\d.]+) *(?:-|–|to) *(-?[\d.]+)", re.IGNORECASE)
@@ -79,7 +80,7 @@ def recognises(path: Path) -> bool:
     return path.suffix.lower() in (".yaml", ".yml", ".json") or "dependent_variables" in read_text(path)
 
 
-def tables(path: Path) -> dict[str, Callable[[], Table]]:
+def tables(path: Path) -> dict[str, Callable[[], FileBins]]:
     return {name: partial(_table, *variables) for name, variables in _catalogue(path).items()}
 
 
@@ -94,7 +95,7 @@ def _documents(path: Path) -> list[_Document]:
         if isinstance(document, dict) and document.keys() & {"independent_variables", "dependent_variables"}
     ]
     if not found:
-        raise ValueError(
+        raise InputError(
             "it holds no HEPData table, with the keys independent_variables and dependent_variables; "
             "of a submission, give the table's own YAML file"
         )
@@ -104,7 +105,7 @@ def _documents(path: Path) -> list[_Document]:
         first = error.errors()[0]
         place = ", ".join(f"item {part + 1}" if isinstance(part, int) else part for part in first["loc"])
         cause = {"missing": "is missing", "extra_forbidden": "is no key of HEPData's format"}
-        raise ValueError(f"{place} {cause.get(first['type'], 'is not of the expected type')}") from error
+        raise InputError(f"{place} {cause.get(first['type'], 'is not of the expected type')}") from error
 
 
 def _catalogue(path: Path) -> dict[str, tuple[list[_Variable], _Variable]]:
@@ -133,7 +134,7 @@ def _number(text: str, row: int, what: str) -> float:
     try:
         return float(text.replace("−", "-"))
     except ValueError:
-        raise ValueError(f"row {row + 1}: {what} must be a number, not {text[:40]!r}") from None
+        raise InputError(f"row {row + 1}: {what} must be a number, not {text[:40]!r}") from None
 
 
 def _bin(point: _Point, row: int) -> tuple[float, float]:
@@ -147,7 +148,7 @@ def _bin(point: _Point, row: int) -> tuple[float, float]:
 def _present_rows(axes: list[_Variable], variable: _Variable) -> list[int]:
     for axis in axes:
         if len(axis.values) != len(variable.values):
-            raise ValueError(
+            raise InputError(
                 f"{axis.header.name!r} has {len(axis.values)} rows for {len(variable.values)} values"
             )
     return [row for row, point in enumerate(variable.values) if point.value.casefold() not in _MISSING]
@@ -171,22 +172,22 @@ def _total_error(point: _Point, value: float, row: int) -> float:
     return math.hypot(*map(size, totals[:1] or sources))
 
 
-def _table(axes: list[_Variable], variable: _Variable) -> Table:
+def _table(axes: list[_Variable], variable: _Variable) -> FileBins:
     # An independent variable that never changes is a qualifier.
     varying = [axis for axis in axes if any(point != axis.values[0] for point in axis.values)] or axes
     if len(varying) != 1:
-        raise ValueError(f"a histogram has one independent variable, but this table has {len(varying)}")
+        raise InputError(f"a histogram has one independent variable, but this table has {len(varying)}")
     rows = _present_rows(varying, variable)
     bins = np.array([_bin(varying[0].values[row], row) for row in rows]).reshape(-1, 2)
     values = [_number(variable.values[row].value, row, "the value") for row in rows]
     errors = [_total_error(variable.values[row], value, row) for row, value in zip(rows, values, strict=True)]
     meaning = meaning_of(variable.header.name + variable.header.units)
-    return Table(bins[:, 0], bins[:, 1], np.array(values), np.array(errors), meaning, published=True)
+    return FileBins(bins[:, 0], bins[:, 1], np.array(values), np.array(errors), meaning, published=True)
 
 
 def _matrix(axes: list[_Variable], variable: _Variable) -> np.ndarray:
     if len(axes) != 2:
-        raise ValueError(f"a matrix has two independent variables, but this table has {len(axes)}")
+        raise InputError(f"a matrix has two independent variables, but this table has {len(axes)}")
     rows = _present_rows(axes, variable)
     pairs = [[_bin(axis.values[row], row) for axis in axes] for row in rows]
     position = {limits: i for i, limits in enumerate(sorted({limits for pair in pairs for limits in pair}))}
@@ -195,6 +196,6 @@ def _matrix(axes: list[_Variable], variable: _Variable) -> np.ndarray:
     for row, (first, second) in zip(rows, pairs, strict=True):
         element = position[first], position[second]
         if not np.isnan(matrix[element]):
-            raise ValueError(f"row {row + 1} repeats the bins of an earlier row")
+            raise InputError(f"row {row + 1} repeats the bins of an earlier row")
         matrix[element] = _number(variable.values[row].value, row, "the value")
     return matrix

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from jettopics.analysis.histograms.table import Table, interpret
+from jettopics.analysis.histograms.table import FileBins, interpret
+from jettopics.reconstruction.errors import InputError
 from jettopics.topics.histogram import Histogram
 
 
@@ -29,25 +30,25 @@ def as_histogram(obj: Any, *, whole_numbers: bool = False) -> Histogram:
     elif isinstance(obj, tuple | list) and len(obj) == 2 and np.ndim(obj[0]) == np.ndim(obj[1]) == 1:
         counts, edges = (np.asarray(part, dtype=np.float64) for part in obj)
         if edges.size != counts.size + 1:
-            raise ValueError(f"(counts, edges) has {counts.size} counts and so needs {counts.size + 1} edges")
-        table = Table(edges[:-1], edges[1:], counts, None)
+            raise InputError(f"(counts, edges) has {counts.size} counts and so needs {counts.size + 1} edges")
+        table = FileBins(edges[:-1], edges[1:], counts, None)
     else:
-        raise ValueError(
+        raise InputError(
             f"a {type(obj).__name__} is no histogram; give a hist, boost-histogram or uproot histogram, "
             "or numpy's (counts, edges)"
         )
     return interpret(table, whole_numbers=whole_numbers)
 
 
-def _plottable_table(plottable: Any) -> Table:
+def _plottable_table(plottable: Any) -> FileBins:
     if len(plottable.axes) != 1:
-        raise ValueError(f"the histogram has {len(plottable.axes)} axes; project it onto one")
+        raise InputError(f"the histogram has {len(plottable.axes)} axes; project it onto one")
     if plottable.kind != "COUNT":
-        raise ValueError("the histogram holds means, not counts or sums of weights")
+        raise InputError("the histogram holds means, not counts or sums of weights")
     axis = plottable.axes[0]
     bins = np.array([axis[index] for index in range(len(axis))])
     if bins.dtype.kind not in "iuf":
-        raise ValueError("the histogram's axis has labels for bins, and needs numbers")
+        raise InputError("the histogram's axis has labels for bins, and needs numbers")
     low, high = (bins - 0.5, bins + 0.5) if bins.ndim == 1 else bins.T
     # Flow bins are not part of the UHI protocol, but its main implementations all have them.
     options = {"flow": True} if "flow" in inspect.signature(plottable.values).parameters else {}
@@ -61,8 +62,8 @@ def _plottable_table(plottable: Any) -> Table:
     if variances is None and np.count_nonzero(values) >= 10 and np.isfinite(values).all():
         weight = np.gcd.reduce(values.astype(np.int64))
         if weight > 1:
-            raise ValueError(f"every value is a multiple of {weight} and no count; fill with Weight storage")
+            raise InputError(f"every value is a multiple of {weight} and no count; fill with Weight storage")
     # Without sums of squared weights, libraries give the values for variances, whatever these are.
     if variances is None or np.array_equal(variances, values, equal_nan=True):
-        return Table(low, high, values, None)
-    return Table(low, high, values, np.sign(variances) * np.sqrt(np.abs(variances)))
+        return FileBins(low, high, values, None)
+    return FileBins(low, high, values, np.sign(variances) * np.sqrt(np.abs(variances)))

@@ -12,7 +12,7 @@ import numpy as np
 
 from jettopics.analysis.histograms.limits import MAX_BYTES, check_limit
 from jettopics.analysis.histograms.published import meaning_of, source_size
-from jettopics.analysis.histograms.table import Table
+from jettopics.analysis.histograms.table import FileBins
 
 _ERROR_SOURCE = re.compile(r"(.*Hist1D_y\d+)_e\d+(plus|minus)?")
 """HEPData's ROOT export keeps each source of error in a histogram of its own."""
@@ -24,7 +24,7 @@ def recognises(path: Path) -> bool:
     return start == b"root\0"
 
 
-def tables(path: Path) -> dict[str, Callable[[], Table]]:
+def tables(path: Path) -> dict[str, Callable[[], FileBins]]:
     names = _names(path, r"/^(TH1[CSILFD]|TProfile)$/")
     sources: dict[str, list[str]] = {}
     for source in filter(None, map(_ERROR_SOURCE.fullmatch, names)):
@@ -62,22 +62,22 @@ def _load(path: Path, name: str) -> Any:
     return found
 
 
-def _table(path: Path, name: str) -> Table:
+def _table(path: Path, name: str) -> FileBins:
     histogram = _load(path, name)
     edges = histogram.axis().edges(flow=True)
     values = histogram.values(flow=True).astype(np.float64)
     if histogram.classname == "TProfile":
         # Means outside the range say nothing about those inside.
-        return Table(edges[1:-2], edges[2:-1], values[1:-1], histogram.errors(), published=True)
+        return FileBins(edges[1:-2], edges[2:-1], values[1:-1], histogram.errors(), published=True)
     squares = np.asarray(histogram.member("fSumw2"), dtype=np.float64)
     has_errors = squares.size == values.size and not np.array_equal(squares, values)
     # Each SetBinContent counts as an entry, so a result that was copied in has one entry per bin.
     copied_in = histogram.member("fEntries") in (values.size - 2, values.size)
     errors = np.sqrt(np.abs(squares)) if has_errors else None
-    return Table(edges[:-1], edges[1:], values, errors, published=copied_in)
+    return FileBins(edges[:-1], edges[1:], values, errors, published=copied_in)
 
 
-def _exported_table(path: Path, name: str, sources: list[str]) -> Table:
+def _exported_table(path: Path, name: str, sources: list[str]) -> FileBins:
     histogram = _load(path, name)
     edges, values = histogram.axis().edges(), histogram.values().astype(np.float64)
     shifts = {source: _load(path, source).values().astype(np.float64) for source in sources}
@@ -87,7 +87,7 @@ def _exported_table(path: Path, name: str, sources: list[str]) -> Table:
         if not source.endswith("minus")
     ]
     meaning = meaning_of(histogram.member("fYaxis").member("fTitle"))
-    return Table(edges[:-1], edges[1:], values, np.linalg.norm(sizes, axis=0), meaning, published=True)
+    return FileBins(edges[:-1], edges[1:], values, np.linalg.norm(sizes, axis=0), meaning, published=True)
 
 
 def _matrix(path: Path, name: str) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 
 from jettopics.analysis.histograms.limits import MAX_YAML_DEPTH, MAX_YAML_NODES, check_limit
+from jettopics.reconstruction.errors import InputError
 
 
 def load_documents(text: str) -> list[Any]:
@@ -15,9 +16,9 @@ def load_documents(text: str) -> list[Any]:
         return list(yaml.load_all(text, Loader=yaml.CSafeLoader))
     except yaml.MarkedYAMLError as error:
         place = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise ValueError(f"{place}not valid YAML ({error.problem})") from error
+        raise InputError(f"{place}not valid YAML ({error.problem})") from error
     except yaml.YAMLError as error:
-        raise ValueError(f"not valid YAML ({str(error).splitlines()[0]})") from error
+        raise InputError(f"not valid YAML ({str(error).splitlines()[0]})") from error
 
 
 def _check_structure(text: str) -> None:
@@ -37,6 +38,6 @@ def _check_structure(text: str) -> None:
             anchored_nodes[anchor] = nodes - nodes_before
         elif isinstance(event, yaml.AliasEvent):
             if any(anchor == event.anchor for anchor, _ in open_collections):
-                raise ValueError(f"the alias *{event.anchor} stands inside its own anchor")
+                raise InputError(f"the alias *{event.anchor} stands inside its own anchor")
             nodes += anchored_nodes.get(event.anchor, 1)
         check_limit(nodes, MAX_YAML_NODES, "YAML nodes, with aliases written out,")

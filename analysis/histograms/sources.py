@@ -13,7 +13,8 @@ import numpy as np
 
 from jettopics.analysis.histograms import csv_files, hepdata_files, root_files
 from jettopics.analysis.histograms.covariance import with_covariance
-from jettopics.analysis.histograms.table import ReadHistogram, Table, interpret
+from jettopics.analysis.histograms.table import FileBins, interpret
+from jettopics.reconstruction.errors import InputError
 from jettopics.topics.histogram import Histogram
 
 
@@ -21,7 +22,7 @@ class Format(Protocol):
     """A module that lists what a file holds by name, and reads only what is then called."""
 
     def recognises(self, path: Path) -> bool: ...
-    def tables(self, path: Path) -> Mapping[str, Callable[[], Table]]: ...
+    def tables(self, path: Path) -> Mapping[str, Callable[[], FileBins]]: ...
     def matrices(self, path: Path) -> Mapping[str, Callable[[], np.ndarray]]: ...
 
 
@@ -53,7 +54,7 @@ def split_source(source: str | Path) -> tuple[Path, str | None]:
 
 def read_histogram(
     source: str | Path, *, values_are_densities: bool = False, whole_numbers: bool = False
-) -> ReadHistogram:
+) -> Histogram:
     """Read a histogram from a ROOT file, a HEPData table or a CSV file, recognised by its content.
 
     Args:
@@ -67,7 +68,7 @@ def read_histogram(
         The bin contents. A filled underflow or overflow is a bin of its own.
 
     Raises:
-        ValueError: If the histogram is missing, damaged or ambiguous.
+        InputError: If the histogram is missing, damaged or ambiguous.
         OSError: If the file cannot be read.
     """
     path, name = split_source(source)
@@ -90,20 +91,20 @@ def read_labelled(source: str | Path, *, whole_numbers: bool = False) -> tuple[H
     return quark, gluon
 
 
-def read_covariance(source: str | Path, histogram: Histogram) -> ReadHistogram:
+def read_covariance(source: str | Path, histogram: Histogram) -> Histogram:
     """Attach a covariance or correlation matrix, from CSV, a ROOT TH2 or a HEPData table, to a histogram.
 
     A diagonal of ones (or hundreds) marks correlations. A covariance may be that of bin contents or of
     densities. Attach it before `align`, while the histogram has the bins of its file.
 
     Raises:
-        ValueError: If the matrix has the wrong shape or units, or is not symmetric and positive.
+        InputError: If the matrix has the wrong shape or units, or is not symmetric and positive.
     """
     path, name = split_source(source)
     with _located(source):
         matrices = _format(path).matrices(path)
         matrix = matrices[_choose(name, list(matrices), "matrix")]()
-        return with_covariance(ReadHistogram.of(histogram), matrix)
+        return with_covariance(histogram, matrix)
 
 
 @contextmanager
@@ -111,9 +112,9 @@ def _located(source: str | Path) -> Iterator[None]:
     """Begin the message of a failure with its source."""
     try:
         yield
-    except ValueError as error:
+    except InputError as error:
         cause = str(error).removeprefix(f"{split_source(source)[0]}: ")
-        raise ValueError(f"{source}: {cause}") from error
+        raise InputError(f"{source}: {cause}") from error
     except OSError as error:
         raise type(error)(f"{error.filename or source}: {error.strerror or error}") from error
 
@@ -125,12 +126,12 @@ def _format(path: Path) -> Format:
 def _choose(wanted: str | None, names: Sequence[str], kind: str) -> str:
     """The name that is meant: as written, in another letter case, or by its position from 1."""
     if not names:
-        raise ValueError(f"the file holds no {kind}")
+        raise InputError(f"the file holds no {kind}")
     if wanted is None:
         main = [name for name in names if not name.casefold().endswith(_TRUTH_SUFFIXES)] or names
         if len(main) == 1:
             return main[0]
-        raise ValueError(f"the file holds more than one {kind}; write FILE:NAME with one of {_listing(main)}")
+        raise InputError(f"the file holds more than one {kind}; write FILE:NAME with one of {_listing(main)}")
     if wanted in names:
         return wanted
     folded = wanted.strip().lstrip("/").casefold()
@@ -139,9 +140,9 @@ def _choose(wanted: str | None, names: Sequence[str], kind: str) -> str:
     if folded.isdecimal() and 1 <= int(folded) <= len(names):
         return names[int(folded) - 1]
     if list(names) == [""]:
-        raise ValueError(f"the file holds one {kind} without a name; leave out ':{wanted}'")
+        raise InputError(f"the file holds one {kind} without a name; leave out ':{wanted}'")
     nearest = sorted(names, key=lambda name: -difflib.SequenceMatcher(None, folded, name.casefold()).ratio())
-    raise ValueError(f"there is no {kind} {wanted!r}; the nearest names are {_listing(nearest)}")
+    raise InputError(f"there is no {kind} {wanted!r}; the nearest names are {_listing(nearest)}")
 
 
 def _listing(names: Sequence[str]) -> str:

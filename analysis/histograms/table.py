@@ -9,6 +9,7 @@ import numpy as np
 
 from jettopics.analysis.histograms.binning import EDGE_TOLERANCE, are_whole, bin_limits, gaps_between
 from jettopics.analysis.histograms.limits import MAX_BINS, check_limit
+from jettopics.reconstruction.errors import InputError
 from jettopics.topics.histogram import Histogram
 
 SPARSE_ENTRIES = 10
@@ -32,7 +33,7 @@ class Meaning(Enum):
 
 
 @dataclass(frozen=True)
-class Table:
+class FileBins:
     """The bins of a histogram as a file gives them, in any order.
 
     Attributes:
@@ -52,37 +53,13 @@ class Table:
     published: bool = False
 
 
-@dataclass(frozen=True, eq=False)
-class ReadHistogram(Histogram):
-    """A histogram that remembers how its source gave it.
-
-    Attributes:
-        underflow: The first bin holds everything below its upper edge.
-        overflow: The last bin holds everything above its lower edge.
-        density: The source gave densities, which were multiplied by the bin widths.
-    """
-
-    underflow: bool = False
-    overflow: bool = False
-    density: bool = False
-
-    @property
-    def inner(self) -> slice:
-        """The bins that are neither underflow nor overflow."""
-        return slice(int(self.underflow), self.values.size - self.overflow)
-
-    @classmethod
-    def of(cls, histogram: Histogram) -> ReadHistogram:
-        return histogram if isinstance(histogram, cls) else cls(**vars(histogram))
-
-
 def is_sparse(histogram: Histogram, index: int) -> bool:
     return bool(histogram.values[index] ** 2 <= SPARSE_ENTRIES * histogram.variances[index])
 
 
 def interpret(
-    table: Table, *, values_are_densities: bool = False, whole_numbers: bool = False
-) -> ReadHistogram:
+    table: FileBins, *, values_are_densities: bool = False, whole_numbers: bool = False
+) -> Histogram:
     """Turn a table into bin contents and variances between adjacent edges."""
     low, high, values, errors = _checked_bins(table, keep_flow=not values_are_densities)
     if whole_numbers and are_whole(low) and are_whole(high):
@@ -91,14 +68,14 @@ def interpret(
     density = _is_density(table.meaning, high - low, values, errors, values_are_densities)
     if density:
         if np.isinf(high - low).any():
-            raise ValueError("a density in a bin without end has no content; give that bin a finite edge")
+            raise InputError("a density in a bin without end has no content; give that bin a finite edge")
         values, errors = values * (high - low), errors * (high - low)
     if _are_counts(values, errors):
         values = variances = np.round(values)
     else:
         _check_errors(low, high, values, errors)
         variances = errors**2
-    histogram = ReadHistogram(
+    histogram = Histogram(
         _finite_edges(low, high, values),
         values,
         variances,
@@ -110,7 +87,7 @@ def interpret(
     return _with_omitted_bins(histogram, gaps, high[gaps - 1])
 
 
-def _checked_bins(table: Table, keep_flow: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+def _checked_bins(table: FileBins, keep_flow: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Rising edges, values and errors (zeros for none), without flow bins that are of no use."""
     errors = table.errors
     # Filling each bin once, with its content for a weight, leaves errors that only repeat the values.
@@ -123,10 +100,10 @@ def _checked_bins(table: Table, keep_flow: bool) -> tuple[np.ndarray, np.ndarray
         (~(bins[3] < _HUGE) | (bins[3] < 0), "has an error that is negative or not finite"),
     ):
         if wrong.any():
-            raise ValueError(f"the bin from {bins[0, wrong][0]:g} to {bins[1, wrong][0]:g} {cause}")
+            raise InputError(f"the bin from {bins[0, wrong][0]:g} to {bins[1, wrong][0]:g} {cause}")
     closed = np.isfinite(bins[:2]).all(axis=0)
     if not bins[2, closed].any():
-        raise ValueError("the histogram is empty" + (" within its range" if bins[2].any() else ""))
+        raise InputError("the histogram is empty" + (" within its range" if bins[2].any() else ""))
     check_limit(int(closed.sum()), MAX_BINS, "bins")
     bins = bins[:, closed | (keep_flow & (bins[2] != 0))]
     low, high, values, errors = bins[:, np.argsort(bins[0], kind="stable")]
@@ -153,7 +130,7 @@ def _is_density(
     unit_sum, unit_area = _is_one(values.sum()), _is_one(values[closed] @ widths[closed])
     if meaning is Meaning.DENSITY:
         if unit_sum and not unit_area:
-            raise ValueError(
+            raise InputError(
                 "the header says density, but the values add up to 1 without their bin widths, as shares "
                 "of jets do; if they are shares, head them 'fraction'"
             )
@@ -161,7 +138,7 @@ def _is_density(
     if unit_sum != unit_area:
         return unit_area
     if meaning is Meaning.UNKNOWN and not _are_counts(values, errors):
-        raise ValueError(
+        raise InputError(
             "the bins are uneven, and neither the header nor the normalisation tells whether the values "
             "are divided by the bin width; put 'density' or 'per bin' in the header's name"
         )
@@ -178,15 +155,15 @@ def _are_counts(values: np.ndarray, errors: np.ndarray) -> bool:
 
 def _check_errors(low: np.ndarray, high: np.ndarray, values: np.ndarray, errors: np.ndarray) -> None:
     if not errors.any():
-        raise ValueError(
+        raise InputError(
             "it has no errors, and its values are not whole counts from which they would follow; give the "
             "counts, or the errors (a column 'error' in CSV, Sumw2 in ROOT, Weight storage in hist)"
         )
     if (exact := (errors == 0) & (values != 0)).any():
-        raise ValueError(f"the bin from {low[exact][0]:g} to {high[exact][0]:g} has a value but no error")
+        raise InputError(f"the bin from {low[exact][0]:g} to {high[exact][0]:g} has a value but no error")
 
 
-def _is_unfolded(table: Table, values: np.ndarray, variances: np.ndarray) -> bool:
+def _is_unfolded(table: FileBins, values: np.ndarray, variances: np.ndarray) -> bool:
     """Tell a measurement from a filled histogram by the marks that filling leaves in the errors."""
     normalised = _is_one(values.sum())
     if table.meaning is Meaning.COUNT or not (table.published or normalised):
@@ -214,14 +191,14 @@ def _finite_edges(low: np.ndarray, high: np.ndarray, values: np.ndarray) -> np.n
     return edges
 
 
-def _with_omitted_bins(histogram: ReadHistogram, gaps: np.ndarray, starts: np.ndarray) -> ReadHistogram:
+def _with_omitted_bins(histogram: Histogram, gaps: np.ndarray, starts: np.ndarray) -> Histogram:
     """Put empty bins into each gap, as tables leave out the empty bins of a sparse tail."""
     positions: list[int] = []
     new_edges: list[float] = []
     for gap, start in zip(gaps, starts, strict=True):
         end = histogram.edges[gap]
         if not (is_sparse(histogram, gap - 1) or is_sparse(histogram, gap)):
-            raise ValueError(f"there is no value from {start:g} to {end:g}, between two well-filled bins")
+            raise InputError(f"there is no value from {start:g} to {end:g}, between two well-filled bins")
         count = max(1, round((end - start) / (start - histogram.edges[gap - 1])))
         check_limit(histogram.values.size + len(positions) + count, MAX_BINS + 2, "bins")
         positions += [gap] * count

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from jettopics.reconstruction import JetSettings, Observable, standard_observables
+from jettopics.reconstruction.errors import InputError
 from jettopics.reconstruction.features import jet_features
 
 from ..results import Axis
@@ -39,10 +40,10 @@ def _imported(source: str) -> Observable:
     try:
         spec.loader.exec_module(module)
     except Exception as error:
-        raise ValueError(f"{file}: running it failed with {error!r}") from error
+        raise InputError(f"{file}: running it failed with {error!r}") from error
     found = getattr(module, name, None)
     if not (isinstance(found, Observable) or callable(found)):
-        raise ValueError(f"{file}: it defines no function or Observable called {name}")
+        raise InputError(f"{file}: it defines no function or Observable called {name}")
     return replace(as_observable(found), name=name)
 
 
@@ -77,12 +78,12 @@ class Catalogue:
             if binned and not near:
                 return Observable(name, np.asarray)
             hint = f"did you mean {' or '.join(near)}?" if near else f"there are {', '.join(known)}"
-            raise ValueError(f"there is no observable {name!r}; {hint}")
+            raise InputError(f"there is no observable {name!r}; {hint}")
 
         meanings: dict[str, Observable] = {}
         for observable in (*own, *map(find, (*analysis.observable, *analysis.substructure))):
             if meanings.setdefault(observable.name, observable).compute is not observable.compute:
-                raise ValueError(
+                raise InputError(
                     f"two different observables are called {observable.name}; give yours a name of its own"
                 )
         separating, substructure = (
@@ -91,15 +92,15 @@ class Catalogue:
         )
         for name, observable in separating.items():
             if observable.profile:
-                raise ValueError(f"{name} is not one number per jet, so it cannot separate topics")
+                raise InputError(f"{name} is not one number per jet, so it cannot separate topics")
         if CLASSIFIER in substructure.values():
-            raise ValueError("the classifier can separate topics, but it cannot be unfolded as substructure")
+            raise InputError("the classifier can separate topics, but it cannot be unfolded as substructure")
         if unknown := set(analysis.smearing_of) - set(separating):
-            raise ValueError(
+            raise InputError(
                 f"smearing_of names {sorted(unknown)[0]}, which is not one of {list(separating)}"
             )
         if any(analysis.smearing) and not any(observable.counting for observable in separating.values()):
-            raise ValueError(
+            raise InputError(
                 f"smearing needs an observable that counts particles, not {', '.join(separating)}"
             )
         return cls(separating, substructure)

@@ -9,6 +9,7 @@ import awkward as ak
 import numpy as np
 
 from jettopics.reconstruction import JetSettings, Process
+from jettopics.reconstruction.errors import InputError
 from jettopics.reconstruction.selection import balance_cuts, photon_cuts, window_cuts
 
 
@@ -41,7 +42,7 @@ def check_within(stored: JetSettings, wanted: JetSettings, name: str) -> None:
     needed = envelope([wanted, stored])
     for setting in JetSettings.model_fields:
         if getattr(needed, setting) != getattr(stored, setting):
-            raise ValueError(
+            raise InputError(
                 f"{name}: its jets were stored with {setting} = {getattr(stored, setting)}, but the analysis needs "
                 f"{getattr(wanted, setting)}; stay within that, or make the ntuple again"
             )

@@ -11,6 +11,7 @@ from pathlib import Path
 import awkward as ak
 
 from jettopics.reconstruction import Ntuple, NtupleInfo, read_info
+from jettopics.reconstruction.errors import InputError
 from jettopics.reconstruction.files import refuse_repeated
 from jettopics.reconstruction.foreign import BranchMap, read_foreign_jets
 from jettopics.reconstruction.info import differences, pool_infos
@@ -89,7 +90,7 @@ def _own_branches(source: str) -> BranchMap:
     path, tree = split_source(source)
     names = _tree_branches(path, tree or "jets") & set(BranchMap.model_fields) - {"tree", "unit"}
     if not names & {"multiplicity", "constituent_pt"}:
-        raise ValueError(
+        raise InputError(
             f"{source}: the tree has no branch called multiplicity; name its branches in a study file, "
             "under [systems.NAME.branches]"
         )
@@ -114,7 +115,7 @@ def jet_source(given: Sequence[str] | Ntuple, branches: BranchMap | None, combin
         branches = _own_branches(names[0])
     if branches is not None:
         if combine == "add":
-            raise ValueError(
+            raise InputError(
                 f"{name}: jet trees have no cross-sections to add them by; put those in their weights"
             )
         columns = frozenset({"event", "weight", "label", "multiplicity", *branches.columns})
@@ -128,7 +129,7 @@ def jet_source(given: Sequence[str] | Ntuple, branches: BranchMap | None, combin
     scales = []
     for path, info in zip(paths, infos, strict=True):
         if (scale := info.picobarn) is None:
-            raise ValueError(f"{path}: it records no cross-section, so it cannot be added as a slice")
+            raise InputError(f"{path}: it records no cross-section, so it cannot be added as a slice")
         scales.append(scale)
     return JetSource(name, list(zip(readers, scales, strict=True)), frozenset(COLUMNS), merged, 1.0)
 
@@ -149,13 +150,13 @@ def _check_mergeable(paths: list[Path], infos: list[NtupleInfo], combine: Combin
         pair = f"{paths[0]} and {path}"
         for events in info.seeds if info.seeds else info.inputs:
             if events in holders and combine != "add":
-                raise ValueError(
+                raise InputError(
                     f"{holders[events]} and {path} hold the same events: they share a seed or an input"
                 )
             holders[events] = path
         jets = [{"process": side.process, **side.settings.model_dump(mode="json")} for side in (first, info)]
         if changed := list(differences(*jets)):
-            raise ValueError(
+            raise InputError(
                 f"{pair} hold different kinds of jet ({'; '.join(changed[:3])}), and cannot be merged"
             )
         if combine != "auto":
@@ -164,7 +165,7 @@ def _check_mergeable(paths: list[Path], infos: list[NtupleInfo], combine: Combin
         if first.picobarn and info.picobarn and disagreement(first, info) > 1:
             changed.append(f"cross-section: {first.cross_section:.4g} against {info.cross_section:.4g} pb")
         if changed:
-            raise ValueError(
+            raise InputError(
                 f'{pair} come from different runs ({"; ".join(changed[:3])}); set combine = "add" to add them by '
                 'cross-section, as slices, or combine = "pool" to mix them as they are'
             )

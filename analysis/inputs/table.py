@@ -10,6 +10,7 @@ import awkward as ak
 import numpy as np
 
 from jettopics.reconstruction import JetSettings, Observable
+from jettopics.reconstruction.errors import InputError
 from jettopics.reconstruction.ntuple import COLUMNS
 
 from ..study.model import DetectorSettings
@@ -76,7 +77,7 @@ def read_table(
         for name, observable in observables.items():
             values[name].append(measured(observable, jets, source))
     if not columns:
-        raise ValueError(f"{source.name}: no jet passes the study's selection")
+        raise InputError(f"{source.name}: no jet passes the study's selection")
     return JetTable(
         source, *({name: np.concatenate(part.pop(name)) for name in list(part)} for part in (columns, values))
     )
@@ -94,7 +95,7 @@ def selected_jets(
     needed = {"event", "weight", "label", *CUT_COLUMNS, *(COLUMNS if loses_tracks else ())}
     needed = needed.union(*(observable.needs or COLUMNS for observable in observables))
     if detector.reach(1, 1) != (1, 1) and "pt" not in stated:
-        raise ValueError(
+        raise InputError(
             f"{source.name}: a jet energy scale or resolution needs selection.pt, well inside the jets' own range"
         )
     if source.info:
@@ -124,13 +125,13 @@ def _check_tree(source: JetSource, stated: Mapping[str, object], detector: Detec
     """Refuse the settings that other people's trees cannot follow."""
     for setting in stated:
         if setting not in (*RECUTS, "radius", "z_cut", "beta"):
-            raise ValueError(
+            raise InputError(
                 f"{source.name}: selection.{setting} needs the events, which a jet tree does not hold"
             )
         if setting in RECUTS and RECUTS[setting][0] not in source.columns:
-            raise ValueError(f"{source.name}: the cut {setting} needs a branch for {RECUTS[setting][0]}")
+            raise InputError(f"{source.name}: the cut {setting} needs a branch for {RECUTS[setting][0]}")
     if detector.tracking_efficiency < 1 and not source.columns & {"constituent_pid", "constituent_charge"}:
-        raise ValueError(f"{source.name}: a tracking efficiency needs the constituents' ids or charges")
+        raise InputError(f"{source.name}: a tracking efficiency needs the constituents' ids or charges")
 
 
 def _tree_cuts(jets: ak.Array, cuts: JetSettings, stated: Mapping[str, object]) -> np.ndarray:
@@ -149,12 +150,12 @@ def measured(observable: Observable, jets: ak.Array, source: JetSource) -> np.nd
         row_type = np.float16 if values.dtype == np.float16 else np.float32
         values = values.astype(row_type if observable.profile else np.float64)
     except Exception as error:
-        raise ValueError(f"{place} failed with {error!r}") from error
+        raise InputError(f"{place} failed with {error!r}") from error
     if values.ndim != 1 + bool(observable.profile) or len(values) != len(jets):
-        raise ValueError(
+        raise InputError(
             f"{place} must give one number per jet, but gave shape {values.shape} for {len(jets)} jets"
         )
     if not np.isfinite(values).all():
         event = jets["event"][np.argwhere(~np.isfinite(values))[0, 0]]
-        raise ValueError(f"{place} is not finite for a jet of event {event}")
+        raise InputError(f"{place} is not finite for a jet of event {event}")
     return values

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from jettopics.reconstruction import JetSettings
+from jettopics.reconstruction.errors import InputError
 from jettopics.reconstruction.info import differences
 
 from ..inputs.jet_sources import JetSource
@@ -46,10 +47,10 @@ def check_samples(sources: Mapping[str, JetSource], selections: Mapping[str, Jet
             and source.info
             and (changed := _differing(selections["a"], selections[role], OF_A_SYSTEM))
         ):
-            raise ValueError(f"{pair} hold different kinds of jet ({changed})")
+            raise InputError(f"{pair} hold different kinds of jet ({changed})")
         collisions = _collision(first), _collision(source)
         if all(collisions) and (changed := "; ".join(differences(*collisions))):
-            raise ValueError(f"{pair} are of different systems ({changed})")
+            raise InputError(f"{pair} are of different systems ({changed})")
 
 
 def check_baselines(selections: Mapping[str, JetSettings], baselines: tuple[str, ...]) -> None:
@@ -57,7 +58,7 @@ def check_baselines(selections: Mapping[str, JetSettings], baselines: tuple[str,
     for baseline in selections.keys() & baselines:
         for name, selection in selections.items():
             if changed := _differing(selection, selections[baseline], OF_A_STUDY):
-                raise ValueError(
+                raise InputError(
                     f"{name} and its baseline {baseline} hold different kinds of jet ({changed}); "
                     "set analysis.baselines = [] to measure them without a ratio"
                 )

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from jettopics.reconstruction import JetSettings, Observable, read_events
+from jettopics.reconstruction.errors import InputError
 from jettopics.reconstruction.ntuple import is_root
 from jettopics.topics import Histogram, Sample
 
 from ..histograms import (
-    ReadHistogram,
     align,
     as_histogram,
     read_covariance,
@@ -39,23 +39,23 @@ def histogram_catalogue(context: Context) -> Catalogue:
 def histogram_pairs(context: Context) -> Iterator[Pair]:
     study, catalogue = context.study, histogram_catalogue(context)
     if len(catalogue.separating) > 1 or len(study.analysis.pt_bins or ()) > 2:
-        raise ValueError(f"system {context.name}: histograms hold one observable in one pT bin, not several")
+        raise InputError(f"system {context.name}: histograms hold one observable in one pT bin, not several")
     if study.detector != DetectorSettings():
-        raise ValueError(
+        raise InputError(
             f"system {context.name}: [detector] acts on single jets, which histograms do not hold"
         )
     if "sideband" in context.samples and catalogue.substructure:
-        raise ValueError(
+        raise InputError(
             f"system {context.name}: subtract the sideband from the substructure histograms yourself, and from A"
         )
     (observable,) = catalogue.separating.values()
     if observable is CLASSIFIER:
-        raise ValueError(
+        raise InputError(
             f"system {context.name}: the classifier needs single jets, which histograms do not hold"
         )
     names, histograms = _separating(context, observable)
     if observable.counting and np.median(histograms["a"].widths) < 0.99:
-        raise ValueError(
+        raise InputError(
             f"{names['a']}: its bins are narrower than 1, so it is no {observable.name}; name its observable"
         )
     stated = study.analysis.substructure if "substructure" in study.analysis.model_fields_set else ()
@@ -94,7 +94,7 @@ def _separating(context: Context, observable: Observable) -> tuple[dict[str, str
             continue
         assert isinstance(given, tuple)
         if len(given) > 1:
-            raise ValueError(f"{given[0]}: a sample is one histogram; add up several before giving them")
+            raise InputError(f"{given[0]}: a sample is one histogram; add up several before giving them")
         names[role], histograms[role] = given[0], _sample_histogram(given[0], observable)
         if role in ("a", "b"):
             if covariance := getattr(context.system, f"covariance_{role}"):
@@ -117,14 +117,14 @@ def _sample_histogram(source: str, observable: Observable) -> Histogram:
     """Read a histogram, or say what to do with the events or trees that were given in its place."""
     try:
         return read_histogram(source, whole_numbers=observable.counting)
-    except ValueError as error:
+    except InputError as error:
         path, name = split_source(source)
         if _holds_events(path):
-            raise ValueError(
+            raise InputError(
                 f"{path}: holds events; make an ntuple of them with jettopics reconstruct"
             ) from error
         if name is None and is_root(path):
-            raise ValueError(
+            raise InputError(
                 f"{error}. For a tree of jets, write FILE:TREE or name its branches in a study file"
             ) from error
         raise
@@ -166,7 +166,7 @@ def _sample(
             _sample(f"{role} quark", parts, substructure, catalogue),
             _sample(f"{role} gluon", parts, substructure, catalogue),
         )
-    shown = {name: ReadHistogram.of(given).inner for name, given in own.items()}
+    shown = {name: given.inner for name, given in own.items()}
     return Sample.from_histograms(parts[role], distributions, profiles, labelled, shown)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from jettopics.reconstruction import Observable
+from jettopics.reconstruction.errors import InputError
 from jettopics.reconstruction.labels import is_gluon, is_quark
 from jettopics.topics import Histogram, InseparableError, PerJet, Sample
 
@@ -67,7 +68,7 @@ def jet_catalogue(context: Context, sources: Mapping[str, JetSource]) -> tuple[C
             if missing := missing_columns(observable, source):
                 problem = f"{name} needs {', '.join(missing)}, which {source.name} does not have"
                 if name in catalogue.separating or "substructure" in analysis.model_fields_set:
-                    raise ValueError(problem)
+                    raise InputError(problem)
                 if substructure.pop(name, None):
                     notes.append(f"Left out: {problem}.")
     return replace(catalogue, substructure=substructure), notes

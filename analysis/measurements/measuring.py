@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from jettopics.reconstruction import JetSettings, Ntuple, Observable
+from jettopics.reconstruction.errors import InputError
 
 from ..inputs.jet_sources import expand, holds_tree
 from ..inputs.table import measured, selected_jets, selection_of
@@ -50,9 +51,9 @@ def holds_jets(context: Context) -> bool:
         listed = ", ".join(
             f"{role} is {'an ntuple' if jets else 'a histogram'}" for role, jets in kinds.items()
         )
-        raise ValueError(f"system {context.name}: the samples must be of one kind, but {listed}")
+        raise InputError(f"system {context.name}: the samples must be of one kind, but {listed}")
     if kinds["a"] and (system.histograms or system.covariance_a or system.covariance_b):
-        raise ValueError(f"system {context.name}: histograms and covariances cannot be set beside ntuples")
+        raise InputError(f"system {context.name}: histograms and covariances cannot be set beside ntuples")
     return kinds["a"]
 
 
@@ -98,7 +99,7 @@ def _measure_system(variants: Variants, edges: dict[Any, np.ndarray]) -> dict[st
         if holds_jets(context):
             pairs = jet_pairs(context, edges)
         elif context.cuts != variants[None].cuts:
-            raise ValueError(f"variations.{name}: the histograms of {context.name} cannot be cut differently")
+            raise InputError(f"variations.{name}: the histograms of {context.name} cannot be cut differently")
         else:
             pairs = histogram_pairs(context)
         found[name] = [demix(pair, context.study.estimator, context.study.seed) for pair in pairs]

@@ -18,7 +18,7 @@ from jettopics.topics import (
     find_topics,
 )
 
-from ..results import Estimate, Input, Result, Truth
+from ..results import Estimate, Input, Refusal, Result, Truth
 
 CLOSURE_P_VALUE = 0.01
 
@@ -62,7 +62,8 @@ def demix(pair: Pair, settings: EstimatorSettings, seed: int) -> Result:
             seed=seed,
         )
     except InseparableError as error:
-        return Result(**pair.entry, status="refused", reason=str(error), notes=pair.notes)
+        inputs = dict(zip("ab", map(_input, pair.sides or ()), strict=False))
+        return Refusal(**pair.entry, **inputs, reason=str(error), notes=pair.notes)
 
     kappas, notes = found.kappas, [*pair.notes, *found.kappas.notes]
     if found.swapped:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 import scipy
 
+from jettopics.reconstruction.errors import InputError
 from jettopics.topics import Histogram
 
 REACH = 6
@@ -24,9 +25,9 @@ def smear_histograms(histograms: list[Histogram], sigma: float, rng: np.random.G
     """
     old = histograms[0].edges
     if any(histogram.covariance is not None for histogram in histograms):
-        raise ValueError("a histogram with correlated bins cannot be smeared as if it held single jets")
+        raise InputError("a histogram with correlated bins cannot be smeared as if it held single jets")
     if old[-1] - old[0] + 2 * REACH * sigma > MAX_BINS:
-        raise ValueError(f"smearing would give more than {MAX_BINS} bins; is the observable a count?")
+        raise InputError(f"smearing would give more than {MAX_BINS} bins; is the observable a count?")
     edges = np.arange(np.floor(old[0] - REACH * sigma), np.ceil(old[-1] + REACH * sigma) + 1) - 0.5
     chances = []
     for low, width in zip(old[:-1], np.diff(old), strict=True):

@@ -23,6 +23,11 @@ def with_spectra(result: Result) -> Result:
                 for share in (fraction, complement(fraction))
             )
             spectra[role] = Spectrum(all=whole, quark_like=quark_like, gluon_like=gluon_like)
+        elif result.pt and given and given.cross_section:
+            width = result.pt[1] - result.pt[0]
+            spectra[role] = Spectrum(
+                all=propagated(given.cross_section.value / width, [(1 / width, given.cross_section)])
+            )
     return result.model_copy(update={"spectra": spectra})
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from jettopics.reconstruction import Ntuple, NtupleInfo
+from jettopics.reconstruction.errors import InputError
 from jettopics.reconstruction.info import pool_infos
 from jettopics.reconstruction.ntuple import ntuple_writer
 from jettopics.reconstruction.selection import Cut
@@ -67,6 +68,6 @@ def assemble(order: Order, shards: Sequence[Shard], path: Path) -> NtupleInfo:
             infos.append(part.info)
         info = pool_infos(infos).model_copy(update={"inputs": expected_info(order).inputs})
         if not info.jets:
-            raise ValueError(f"{order.title}: {info.why_empty()}")
+            raise InputError(f"{order.title}: {info.why_empty()}")
         writer.finish(info)
     return info

@@ -10,6 +10,7 @@ from typing import Literal
 
 from jettopics.generation import Process
 from jettopics.reconstruction import JetSettings
+from jettopics.reconstruction.errors import InputError
 
 from ..inputs.cuts import RECUTS, envelope
 from ..study.model import Study, System, slug
@@ -99,7 +100,7 @@ def plan(studies: Mapping[str | None, Study], folder: Path) -> tuple[dict[str, O
         title = " ".join([recipe.stream, *extras]).strip()
         name = slug(title)
         if name in orders:
-            raise ValueError(f"two samples would both be called {name}; rename a system or a variation")
+            raise InputError(f"two samples would both be called {name}; rename a system or a variation")
         orders[name] = Order(
             title, wide, folder / f"{slug(recipe.stream)}_{wide.key()}", recipe.selection, jets
         )

@@ -12,6 +12,7 @@ import numpy as np
 
 from jettopics.reconstruction import JetSettings, Ntuple
 from jettopics.reconstruction.atomic import remove_partial_files
+from jettopics.reconstruction.errors import InputError
 from jettopics.reconstruction.info import package_versions, pool_infos
 
 from ..inputs.cuts import passes_cuts
@@ -82,7 +83,7 @@ class _Tally:
             and sum(s.events for s in self.jets) >= HOPELESS_EVENTS
         ):
             info = pool_infos([read_shard(self.order.path(done)).info for done in self.jets])
-            raise ValueError(f"{self.order.title}: {info.why_empty()}")
+            raise InputError(f"{self.order.title}: {info.why_empty()}")
         return jets if self.order.jets else shard.events
 
     def needed(self) -> Iterator[Shard]:
@@ -128,6 +129,6 @@ def produce(orders: Sequence[Order], workers: Workers, progress: Progress) -> li
 def _check_versions(made: Ntuple) -> None:
     for name in DECIDING_PACKAGES:
         if (theirs := made.info.versions[name]) != (ours := package_versions()[name]):
-            raise ValueError(
+            raise InputError(
                 f"a worker runs {name} {theirs}, but this machine has {ours}; install the same on both"
             )

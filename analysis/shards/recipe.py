@@ -23,6 +23,7 @@ from jettopics.generation import (
 )
 from jettopics.generation.background import embed, widen
 from jettopics.reconstruction import EventBatch, JetSettings, Ntuple, reconstruct
+from jettopics.reconstruction.errors import InputError
 from jettopics.reconstruction.info import package_versions
 from jettopics.reconstruction.readers import read_events
 
@@ -58,7 +59,7 @@ def shard_sequence(events: int | None = None) -> Iterator[Shard]:
 def check_threshold(generator: GeneratorSettings, selection: JetSettings) -> None:
     """Refuse a window that reaches below the default p̂T threshold, where most of its jets would be missing."""
     if selection.pt[0] < generator.pthat_min and "pthat_min" not in generator.model_fields_set:
-        raise ValueError(
+        raise InputError(
             f"jets from {selection.pt[0]:g} GeV lie below the default threshold of the hard scattering, "
             f"{generator.pthat_min:g} GeV; set generator.pthat_min"
         )

@@ -10,6 +10,7 @@ import numpy as np
 
 from jettopics.reconstruction import Ntuple, NtupleInfo
 from jettopics.reconstruction.atomic import atomic_path
+from jettopics.reconstruction.errors import InputError
 from jettopics.reconstruction.ntuple import CONSTITUENTS, SCALARS, jet_table
 
 
@@ -28,4 +29,4 @@ def read_shard(path: Path) -> Ntuple:
             info = NtupleInfo.model_validate_json(stored["info"].item())
             return Ntuple(jet_table(scalars, constituents, stored["counts"]), info)
     except (BadZipFile, EOFError, KeyError, ValueError) as error:
-        raise ValueError(f"{path}: the shard is damaged; delete it, and it will be made again") from error
+        raise InputError(f"{path}: the shard is damaged; delete it, and it will be made again") from error

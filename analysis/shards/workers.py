@@ -10,6 +10,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from jettopics.reconstruction.errors import InputError
 from jettopics.reconstruction.processes import CRASH, process_pool, worker_count
 
 
@@ -46,7 +47,7 @@ def cluster_workers(address: str) -> Iterator[Workers]:
     try:
         from distributed import Client, KilledWorker
     except ImportError as error:
-        raise ValueError('a scheduler needs Dask: in the checkout, run pip install ".[cluster]"') from error
+        raise InputError('a scheduler needs Dask: in the checkout, run pip install ".[cluster]"') from error
     try:
         client = Client(address, set_as_default=False)
     except OSError as error:

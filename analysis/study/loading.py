@@ -9,6 +9,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from jettopics.reconstruction.errors import InputError
+
 from .model import Study
 from .validation import validated
 from .variations import patched, varied_studies
@@ -39,19 +41,19 @@ def load_study(study: str | Path = "quick", **changes: Any) -> Study:
             )
         path = PRESET_FOLDER / f"{str(study).lower()}.toml"
     if path.stat().st_size > MAX_BYTES:
-        raise ValueError(f"{path}: a study file may have at most {MAX_BYTES:,} bytes")
+        raise InputError(f"{path}: a study file may have at most {MAX_BYTES:,} bytes")
     try:
         loaded = validated(Study, _parsed(path.read_text(encoding="utf-8-sig")))
         loaded = patched(loaded, _anchored(loaded.model_dump(exclude_unset=True), path.resolve().parent))
         varied_studies(loaded)
     except UnicodeDecodeError as error:
-        raise ValueError(
+        raise InputError(
             f"{path}: byte {error.start} is not UTF-8, which TOML requires; save it as UTF-8"
         ) from error
     except RecursionError as error:
-        raise ValueError(f"{path}: tables or lists are nested too deeply") from error
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from error
+        raise InputError(f"{path}: tables or lists are nested too deeply") from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
     return patched(loaded, changes)
 
 
@@ -62,9 +64,9 @@ def _parsed(text: str) -> dict[str, Any]:
         # The quoted line shows what an editor hides, such as a no-break space.
         line = re.search(r"at line (\d+)", str(error))
         shown = text.split("\n")[int(line[1]) - 1] if line else ""
-        raise ValueError(f"not TOML: {error} {shown!r:.100}") from error
+        raise InputError(f"not TOML: {error} {shown!r:.100}") from error
     if not settings:
-        raise ValueError("the file sets nothing; `jettopics init` prints a study to start from")
+        raise InputError("the file sets nothing; `jettopics init` prints a study to start from")
     return settings
 
 

@@ -32,11 +32,11 @@ def slug(name: str) -> str:
     return re.sub(r"[\W_]+", "_", name.lower()).strip("_") or "unnamed"
 
 
-class Table(BaseModel):
+class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-class AnalysisSettings(Table):
+class AnalysisSettings(Settings):
     """What is measured."""
 
     observable: Names = Field(
@@ -66,7 +66,7 @@ class AnalysisSettings(Table):
         return self
 
 
-class DetectorSettings(Table):
+class DetectorSettings(Settings):
     """Distortions of the stored jets, mostly for variations."""
 
     jet_energy_scale: float = Field(1.0, ge=0.5, le=2, description="A factor on each jet's pT and mass.")
@@ -88,7 +88,7 @@ class EmbeddingSettings(BackgroundSettings):
     subtraction: SubtractionSettings = SubtractionSettings()
 
 
-class SubstructureHistograms(Table):
+class SubstructureHistograms(Settings):
     """One observable's histograms, each as FILE or FILE:NAME."""
 
     a: str = Field(description="Of sample A.")
@@ -97,7 +97,7 @@ class SubstructureHistograms(Table):
     gluon: str | None = Field(None, description="Of labelled gluon jets.")
 
 
-class System(Table):
+class System(Settings):
     """A collision system. It is generated unless `a` and `b` name its samples."""
 
     jets: JetCounts | None = Field(None, description="Generated: other sample sizes than the study's.")
@@ -148,7 +148,7 @@ class System(Table):
         return self
 
 
-class Variation(Table):
+class Variation(Settings):
     """A systematic variation: only the settings that differ from the study's."""
 
     source: Name | None = Field(
@@ -165,7 +165,7 @@ class Variation(Table):
     )
 
 
-class Study(Table):
+class Study(Settings):
     """Everything that decides a study's numbers. The defaults are those of arXiv:2204.00641."""
 
     seed: int = Field(1, ge=0, lt=2**63, description="Fixes every random number.")

@@ -11,6 +11,8 @@ from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel
 
+from jettopics.reconstruction.errors import InputError
+
 from .loading import PRESET_FOLDER, PRESETS, load_study
 from .model import slug
 from .validation import alternatives
@@ -21,7 +23,7 @@ WIDTH = 110
 def study_template(preset: str = "quick") -> str:
     """A preset as a study file: what it sets is live, and every other setting is a comment with its default."""
     if preset.lower() not in PRESETS:
-        raise ValueError(f"{preset}: not one of the presets {', '.join(PRESETS)}")
+        raise InputError(f"{preset}: not one of the presets {', '.join(PRESETS)}")
     path = PRESET_FOLDER / f"{preset.lower()}.toml"
     heading = takewhile(bool, path.read_text(encoding="utf-8").splitlines())
     legend = "# Lines that start with ## explain. Those with one # hold a default: remove the # to change it."

@@ -12,15 +12,17 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError, create_model
 
+from jettopics.reconstruction.errors import InputError
+
 Model = TypeVar("Model", bound=BaseModel)
 
 
 def validated(model: type[Model], *layers: Mapping[str, Any]) -> Model:
-    """The layers, each laid over the last, as a `model`; or a ValueError that names the key and the cause."""
+    """The layers, each laid over the last, as a `model`; or a InputError that names the key and the cause."""
     try:
         return model.model_validate(reduce(merged, (respelt(layer, model) for layer in layers)))
     except ValidationError as error:
-        raise ValueError(describe(error)) from error
+        raise InputError(describe(error)) from error
 
 
 def merged(old: Any, new: Any) -> Any:
@@ -39,7 +41,7 @@ def assignments(texts: Sequence[str]) -> dict[str, Any]:
             given = tomllib.loads(text)
         except tomllib.TOMLDecodeError as error:
             if not value or value.lstrip()[:1] in "[{\"'" or not re.fullmatch(r"[\w. -]+", key):
-                raise ValueError(f"{text}: not KEY=VALUE with a TOML value ({error})") from error
+                raise InputError(f"{text}: not KEY=VALUE with a TOML value ({error})") from error
             given = tomllib.loads(f"{key} = {json.dumps(value.strip(), ensure_ascii=False)}")
         settings = merged(settings, given)
     return settings
@@ -97,8 +99,8 @@ def _respelt_table(given: Mapping[str, Any], model: type[BaseModel], place: str)
         if name not in fields:
             near = difflib.get_close_matches(name, fields, 2)
             hint = f"did you mean {' or '.join(near)}?" if near else f"the keys here are {', '.join(fields)}"
-            raise ValueError(f"{place}{key}: unknown key; {hint}")
+            raise InputError(f"{place}{key}: unknown key; {hint}")
         if name in table:
-            raise ValueError(f"{place}{key}: {name} is set twice")
+            raise InputError(f"{place}{key}: {name} is set twice")
         table[name] = respelt(value, fields[name].annotation, f"{place}{name}.")
     return table

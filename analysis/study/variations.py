@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from jettopics.reconstruction.errors import InputError
+
 from .model import Study, Variation
 from .validation import merged, respelt, validated
 
@@ -41,26 +43,26 @@ def varied_studies(study: Study) -> dict[str, Study]:
     for name, variation in variations(study).items():
         try:
             varied[name] = _varied(study, variation)
-        except ValueError as error:
-            raise ValueError(f"variations.{name}: {error}") from error
+        except InputError as error:
+            raise InputError(f"variations.{name}: {error}") from error
     return varied
 
 
 def _varied(study: Study, variation: Variation) -> Study:
     changes = respelt(variation.model_dump(exclude={"source", "medium"}, exclude_defaults=True), Study)
     if unknown := set(variation.systems) - set(study.systems):
-        raise ValueError(f"there is no system {sorted(unknown)[0]!r}")
+        raise InputError(f"there is no system {sorted(unknown)[0]!r}")
     if variation.embedding and study.embedding is None:
-        raise ValueError("the study has no [embedding] to change")
+        raise InputError("the study has no [embedding] to change")
     if variation.medium:
         media = {
             name: {"medium": variation.medium} for name, system in study.systems.items() if system.medium
         }
         if not media:
-            raise ValueError("no system has a medium to change")
+            raise InputError("no system has a medium to change")
         changes = merged({"systems": media}, changes)
     if variation.generator and not any(system.generated for system in study.systems.values()):
-        raise ValueError("no system is generated, so the generator's settings change nothing")
+        raise InputError("no system is generated, so the generator's settings change nothing")
     if isinstance(appended := changes.get("generator", {}).get("pythia"), list | tuple):
         changes["generator"]["pythia"] = [*study.generator.pythia, *appended]
     return patched(study.model_copy(update={"variations": {}}), changes)

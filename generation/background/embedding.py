@@ -12,6 +12,7 @@ import numpy as np
 from jettopics.generation.background.settings import BackgroundSettings
 from jettopics.generation.background.thermal import ThermalEvents
 from jettopics.generation.settings import Acceptance
+from jettopics.reconstruction.errors import InputError
 from jettopics.reconstruction.events import EventBatch, Role, particle_lists
 from jettopics.reconstruction.flat import Lists
 
@@ -110,7 +111,7 @@ def _single_events(batches: Iterable[EventBatch]) -> Iterator[Particles]:
         for start, stop in pairwise(particles.offsets):
             yield momenta[:, start:stop], particles["pid"][start:stop]
         used += len(batch)
-    raise ValueError(f"the background events ran out after {used}: give one for each event, or cycle them")
+    raise InputError(f"the background events ran out after {used}: give one for each event, or cycle them")
 
 
 def _next_turned(supply: Iterator[Particles], rng: np.random.Generator) -> Particles:

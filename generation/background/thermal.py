@@ -12,6 +12,7 @@ from numba import njit
 from jettopics.generation.background.settings import BackgroundSettings
 from jettopics.generation.medium.geometry import NUCLEAR_CROSS_SECTION, ImpactParameters, impact_range
 from jettopics.generation.settings import MediumSettings
+from jettopics.reconstruction.compiling import CACHE
 
 PHOTON, NEUTRAL_PION = 22, 111
 
@@ -106,7 +107,7 @@ class ThermalEvents:
         return _emit(rng, *(column[kinds] for column in self._hadrons[:3]), reach, flow * v2, flow * v3)
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=CACHE, fastmath=True)
 def _direction(rng: np.random.Generator) -> complex:
     """exp(iφ) for a uniform φ, from a point in the unit disc, which is cheaper than a sine and a cosine."""
     while True:
@@ -116,7 +117,7 @@ def _direction(rng: np.random.Generator) -> complex:
             return complex((x * x - y * y) / norm, 2 * x * y / norm)
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=CACHE, fastmath=True)
 def _emit(
     rng: np.random.Generator,
     pts: np.ndarray,

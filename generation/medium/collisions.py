@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 
 from jettopics.generation.medium.plasma import coupling, flavour_factor
+from jettopics.reconstruction.compiling import CACHE
 
 Vector = tuple[float, float, float]
 
@@ -16,17 +17,17 @@ _FREEZE_OUT_TEMPERATURE = 0.15
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(8)
 
 
-@njit(cache=True)
+@njit(cache=CACHE)
 def _largest_transfer(e: float, p: float, m: float, target: float, mu2: float) -> float:
     return max(mu2, 4 * (target * p) ** 2 / (2 * target * e + m * m + target * target))
 
 
-@njit(cache=True)
+@njit(cache=CACHE)
 def _strength(e: float, p: float, colour: float, nf: int) -> float:
     return _FM2_PER_INVERSE_GEV2 * colour * flavour_factor(nf) * (e / p) ** 2 * 4.5 * math.pi
 
 
-@njit(cache=True)
+@njit(cache=CACHE)
 def cross_section(e: float, p: float, m: float, colour: float, t: float, mu2: float, nf: int) -> float:
     """σ = C F (E/p)² (9π/2) ∫ α²(q²)/q⁴ dq², in fm², from μ² to the most that a target of energy 2T takes."""
     half_range = math.log(_largest_transfer(e, p, m, 2 * t, mu2) / mu2) / 2
@@ -37,18 +38,18 @@ def cross_section(e: float, p: float, m: float, colour: float, t: float, mu2: fl
     return _strength(e, p, colour, nf) * integral
 
 
-@njit(cache=True)
+@njit(cache=CACHE)
 def cross_section_bound(e: float, p: float, colour: float, mu2: float, nf: int) -> float:
     """A cheap upper limit of `cross_section`: α held at μ², and no largest transfer."""
     return _strength(e, p, colour, nf) * coupling(mu2, nf) ** 2 / mu2
 
 
-@njit(cache=True)
+@njit(cache=CACHE)
 def exponential(rng: np.random.Generator) -> float:
     return -math.log(1 - rng.random())
 
 
-@njit(cache=True)
+@njit(cache=CACHE)
 def draw_collision(
     e: float, p: float, m: float, t: float, mu2: float, nf: int, rng: np.random.Generator
 ) -> tuple[float, float]:
@@ -67,7 +68,7 @@ def draw_collision(
     return q2 / (2 * target), kick2
 
 
-@njit(cache=True)
+@njit(cache=CACHE)
 def deflect(px: float, py: float, pz: float, along: float, kick: float, rng: np.random.Generator) -> Vector:
     """A momentum with the part `along` in the direction of (px, py, pz), and `kick` across it at random."""
     theta, phi = math.atan2(math.hypot(px, py), pz), math.atan2(py, px)
@@ -81,7 +82,7 @@ def deflect(px: float, py: float, pz: float, along: float, kick: float, rng: np.
     )
 
 
-@njit(cache=True)
+@njit(cache=CACHE)
 def draw_thermal_momentum(m: float, rng: np.random.Generator) -> Vector:
     """An isotropic momentum whose energy follows E p exp(−E/T) at T = 0.15 GeV."""
     t = _FREEZE_OUT_TEMPERATURE

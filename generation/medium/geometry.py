@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 
 from jettopics.generation.settings import MediumSettings
+from jettopics.reconstruction.compiling import CACHE
 
 MASS_NUMBER = 207
 RADIUS = 1.15 * MASS_NUMBER ** (1 / 3)
@@ -70,7 +71,7 @@ class ImpactParameters:
         return float(np.interp(rng.random(), self._share, self._b))
 
 
-@njit(cache=True)
+@njit(cache=CACHE)
 def thickness(r: float) -> float:
     """T_A(r), in fm⁻²."""
     position = r / _STEP
@@ -80,14 +81,14 @@ def thickness(r: float) -> float:
     return _THICKNESS[i] + (position - i) * (_THICKNESS[i + 1] - _THICKNESS[i])
 
 
-@njit(cache=True)
+@njit(cache=CACHE)
 def profile(b: float, x: float, y: float) -> float:
     """The relative energy density g = πR² T_A(r1) T_A(r2) / T_AA(0)."""
     r1, r2 = math.sqrt((x + b / 2) ** 2 + y * y), math.sqrt((x - b / 2) ** 2 + y * y)
     return _PROFILE_SCALE * thickness(r1) * thickness(r2)
 
 
-@njit(cache=True)
+@njit(cache=CACHE)
 def draw_vertex(b: float, rng: np.random.Generator) -> tuple[float, float]:
     """A uniform azimuth, as in PYQUEN, and then a radius with the density r T_A(r1) T_A(r2)."""
     azimuth = 2 * math.pi * rng.random()
@@ -103,7 +104,7 @@ def draw_vertex(b: float, rng: np.random.Generator) -> tuple[float, float]:
     return r * cos, r * sin
 
 
-@njit(cache=True)
+@njit(cache=CACHE)
 def pick(running: np.ndarray, rng: np.random.Generator) -> int:
     """Draw an index, given the running sum of the weights."""
     target = rng.random() * running[-1]
@@ -113,7 +114,7 @@ def pick(running: np.ndarray, rng: np.random.Generator) -> int:
     return i
 
 
-@njit(cache=True)
+@njit(cache=CACHE)
 def distance_to_edge(b: float, x: float, y: float, cos: float, sin: float) -> float:
     """How far from (x, y), along (cos, sin), the overlap of the two discs of radius R ends; 0 outside."""
     distance = math.inf

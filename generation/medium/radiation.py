@@ -9,6 +9,7 @@ from numba import njit
 
 from jettopics.generation.medium.geometry import pick
 from jettopics.generation.medium.plasma import COLLINEAR, WIDE, coupling
+from jettopics.reconstruction.compiling import CACHE
 
 GLUON_COLOUR = 1.0
 QUARK_COLOUR = 4 / 9
@@ -17,7 +18,7 @@ _SPECTRUM_BINS = 32
 _SMALL_ANGLE = 0.0863
 
 
-@njit(cache=True)
+@njit(cache=CACHE)
 def spectrum(
     omega: float, e: float, p: float, m: float, colour: float, mu2: float, free_path: float, length: float
 ) -> float:
@@ -41,7 +42,7 @@ def spectrum(
     return 3 * free_path * dead_cone * splitting * max(logarithm, 0.0) / (math.pi * length)
 
 
-@njit(cache=True)
+@njit(cache=CACHE)
 def draw_radiated_energy(
     e: float,
     p: float,
@@ -67,7 +68,7 @@ def draw_radiated_energy(
     return coupling(mu2, nf) * total * width * omega
 
 
-@njit(cache=True)
+@njit(cache=CACHE)
 def draw_angle(angles: int, e: float, rng: np.random.Generator) -> float:
     """An emission angle below π/2. Wide: 1/θ from 1 GeV/E. Small: θ exp[−(θ − θs)²/2θs²]."""
     if angles == COLLINEAR:
@@ -81,7 +82,7 @@ def draw_angle(angles: int, e: float, rng: np.random.Generator) -> float:
             return scaled * _SMALL_ANGLE
 
 
-@njit(cache=True)
+@njit(cache=CACHE)
 def draw_gluon(
     energy: float, theta: float, rapidity: float, phi: float, rng: np.random.Generator
 ) -> tuple[float, float, float]:

@@ -22,6 +22,7 @@ from jettopics.generation.medium.plasma import (
 )
 from jettopics.generation.record import GLUON
 from jettopics.generation.settings import MediumSettings
+from jettopics.reconstruction.compiling import CACHE
 
 SCATTERINGS, RADIATED, COLLIDED, THERMALISED = range(4)
 
@@ -61,7 +62,7 @@ class Medium:
         return Passage(momenta, _cross(partons, self._plasma, b, self._rng, momenta, tallies), tallies)
 
 
-@njit(cache=True)
+@njit(cache=CACHE)
 def _cross(
     partons: np.ndarray,
     plasma: Plasma,
@@ -86,7 +87,7 @@ def _cross(
     return gluons
 
 
-@njit(cache=True)
+@njit(cache=CACHE)
 def _walk(
     index: int,
     momentum: np.ndarray,
@@ -151,7 +152,7 @@ def _walk(
             return True
 
 
-@njit(cache=True)
+@njit(cache=CACHE)
 def _scatter(
     momentum: np.ndarray,
     e: float,

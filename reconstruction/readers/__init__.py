@@ -9,6 +9,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..errors import InputError
 from ..events import EventBatch
 from . import hepmc, jetscape, pu14, root
 from .chunks import Chunk, gather_batches
@@ -31,14 +32,14 @@ def read_events(path: str | os.PathLike[str], *, weight: str | None = None) -> I
         weight: The name of the event weight to use, or its 0-based position. By default, the nominal one.
 
     Raises:
-        ValueError: The file is cut, damaged or without a hadron-level final state, or has no such weight.
+        InputError: The file is cut, damaged or without a hadron-level final state, or has no such weight.
             Damage is found when the reading gets there, so batches may have been yielded before.
         OSError: The file cannot be opened.
     """
     try:
         yield from gather_batches(_read_chunks(Path(path), weight))
-    except ValueError as error:
-        raise ValueError(f"{os.fspath(path)}: {error}") from error
+    except InputError as error:
+        raise InputError(f"{os.fspath(path)}: {error}") from error
 
 
 def _read_chunks(path: Path, weight: str | None) -> Iterator[Chunk]:
@@ -48,13 +49,13 @@ def _read_chunks(path: Path, weight: str | None) -> Iterator[Chunk]:
         if event_format.recognises(head):
             return event_format.read(path, weight)
     if b"<LesHouchesEvents" in head:
-        raise ValueError(
+        raise InputError(
             "a Les Houches file holds the partons of the hard process, not hadrons. "
             "Shower and hadronise its events first, and give the HepMC output"
         )
     if not head.strip():
-        raise ValueError("the file is empty")
-    raise ValueError(
+        raise InputError("the file is empty")
+    raise InputError(
         "not an event file of a known format (HepMC2 or HepMC3 text, JETSCAPE final-state hadron text, "
         f"pu14, Delphes or PFNano): it starts with {head.lstrip()[:40]!r}"
     )

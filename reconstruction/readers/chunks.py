@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 import awkward as ak
 import numpy as np
 
+from ..errors import InputError
 from ..events import EventBatch, Role, particle_lists
 
 # Enough to make the fixed cost of a batch negligible.
@@ -91,9 +92,9 @@ def gather_batches(chunks: Iterable[Chunk]) -> Iterator[EventBatch]:
         )
         first_event += len(weight)
     if not first_event:
-        raise ValueError("the file holds no events")
+        raise InputError("the file holds no events")
     if not particles:
-        raise ValueError(
+        raise InputError(
             f"none of its {first_event} events has final-state particles. Was hadronisation off?"
         )
 
@@ -135,7 +136,7 @@ def _hadron_level(group: list[Chunk], first_event: int) -> list[Chunk]:
             chunk = replace(chunk, particles=particles[keep], is_hole=chunk.is_hole[keep])
         cleaned.append(replace(chunk, notes=notes))
     if parton_pt > total_pt / 2:
-        raise ValueError(
+        raise InputError(
             f"from event {first_event} on, the final state is made of quarks and gluons. "
             "Jets need hadrons: generate the events with hadronisation on"
         )

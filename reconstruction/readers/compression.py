@@ -12,6 +12,8 @@ from typing import IO, Any
 from backports import zstd
 from isal import igzip, isal_zlib
 
+from ..errors import InputError
+
 _OPENERS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": igzip.open,
     b"BZh": bz2.open,
@@ -23,7 +25,7 @@ _DAMAGE: tuple[Any, ...] = (EOFError, OSError, isal_zlib.error, lzma.LZMAError, 
 
 @contextmanager
 def open_decompressed(path: Path) -> Iterator[IO[bytes]]:
-    """Open a file's content for reading; damaged compression raises ValueError."""
+    """Open a file's content for reading; damaged compression raises InputError."""
     with path.open("rb") as raw:
         opener = next((opener for magic, opener in _OPENERS.items() if raw.peek().startswith(magic)), None)
         if opener is None:
@@ -33,6 +35,6 @@ def open_decompressed(path: Path) -> Iterator[IO[bytes]]:
             with opener(raw) as stream:
                 yield stream
         except _DAMAGE as error:
-            raise ValueError(
+            raise InputError(
                 f"the compressed file is cut or damaged at or before byte {raw.tell()} ({error})"
             ) from error

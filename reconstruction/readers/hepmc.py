@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..errors import InputError
 from .chunks import Chunk
 from .hepmc_graph import hepmc2_record, hepmc3_record
-from .text import BLANK, Block, numbers_after, positive_or_none, read_blocks
+from .text import BLANK, TextBlock, numbers_after, positive_or_none, read_blocks
 from .units import check_units
 from .weights import choose_weight
 
@@ -38,7 +39,7 @@ def read(path: Path, weight: str | None) -> Iterator[Chunk]:
         yield reader.chunk(block)
     if reader.in_listing:
         footer = f"HepMC::{reader.dialect.decode()}-END_EVENT_LISTING"
-        raise ValueError(
+        raise InputError(
             f"the file is cut: it ends after {reader.events} events without the line {footer}. "
             "If you know that no event is missing, append that line"
         )
@@ -64,7 +65,7 @@ class _Reader:
         self._run_names = b""
         self._weight_index = 0
 
-    def chunk(self, block: Block) -> Chunk:
+    def chunk(self, block: TextBlock) -> Chunk:
         headers = self._follow_listings(block)
         block.require(np.arange(len(block.tags)), _IS_KNOWN_TAG[block.tags], "not a line of HepMC")
         events = block.rows("E")
@@ -87,7 +88,7 @@ class _Reader:
             momentum *= correction
         return record.chunk(weight, self._cross_section(block, hepmc3), notes + unit_notes, jewel=jewel)
 
-    def _follow_listings(self, block: Block) -> list[int]:
+    def _follow_listings(self, block: TextBlock) -> list[int]:
         """Blank the lines outside listings, and return the rows at which a listing's header starts."""
         headers = [0] if self._in_header else []
         outside_from = 0
@@ -108,7 +109,7 @@ class _Reader:
         self._in_header = bool(headers) and not (block.tags[headers[-1] :] == ord("E")).any()
         return headers
 
-    def _hepmc3_weights(self, block: Block, events: np.ndarray, headers: list[int]) -> list[_Weights]:
+    def _hepmc3_weights(self, block: TextBlock, events: np.ndarray, headers: list[int]) -> list[_Weights]:
         """A W line holds the names in a listing's header, and the values in an event."""
         weights: list[_Weights] = []
         in_header = False
@@ -131,19 +132,19 @@ class _Reader:
                 weights[-1] = _Weights(row, names, values)
         return weights
 
-    def _choose_weights(self, block: Block, weights: list[_Weights]) -> tuple[np.ndarray, list[str]]:
+    def _choose_weights(self, block: TextBlock, weights: list[_Weights]) -> tuple[np.ndarray, list[str]]:
         chosen, notes = np.ones(len(weights)), []
         for event, (row, names, values) in enumerate(weights):
             try:
                 index, note = choose_weight(names, len(values), self._wanted_weight)
-            except ValueError as error:
-                raise ValueError(f"event {self.events - len(weights) + event}: {error}") from None
+            except InputError as error:
+                raise InputError(f"event {self.events - len(weights) + event}: {error}") from None
             notes.append(note)
             if index is not None:
                 chosen[event], self._weight_index = block.number(row, values, index, "the weight"), index
         return chosen, notes
 
-    def _cross_section(self, block: Block, hepmc3: bool) -> float | None:
+    def _cross_section(self, block: TextBlock, hepmc3: bool) -> float | None:
         """The block's last estimate. HepMC3 may add one for each further weight after two event counts."""
         for row in block.rows("A" if hepmc3 else "C")[::-1]:
             line = block.line(row)
@@ -154,7 +155,7 @@ class _Reader:
         return None
 
 
-def _blank(block: Block, start: int, stop: int) -> None:
+def _blank(block: TextBlock, start: int, stop: int) -> None:
     """Pass over comments and banners, but not over events that have lost their listing."""
     for row in range(start, stop):
         if _ENTRY.match(block.line(row)):
@@ -162,7 +163,7 @@ def _blank(block: Block, start: int, stop: int) -> None:
     block.tags[start:stop] = BLANK
 
 
-def _hepmc2_weights(block: Block, events: np.ndarray) -> list[_Weights]:
+def _hepmc2_weights(block: TextBlock, events: np.ndarray) -> list[_Weights]:
     """An E line ends with the random states and the weights, each after their number; N lines hold names."""
     name_rows = block.rows("N")
     name_row_of = dict(zip((events.searchsorted(name_rows) - 1).tolist(), name_rows.tolist(), strict=True))
@@ -193,7 +194,7 @@ def _hepmc3_names(line: bytes, count: int) -> tuple[str, ...]:
     return tuple(words if "\\|" not in text and len(words) == count else text.split("\\|"))
 
 
-def _units(block: Block, events: np.ndarray, notes: list[str]) -> np.ndarray:
+def _units(block: TextBlock, events: np.ndarray, notes: list[str]) -> np.ndarray:
     """The factor to GeV for each event."""
     rows = block.rows("U")
     if len(rows) < len(events):

@@ -13,13 +13,13 @@ from __future__ import annotations
 import numpy as np
 
 from .chunks import Particles
-from .record import NO_VERTEX, Record
-from .text import Block
+from .record import NO_VERTEX, EventRecord
+from .text import TextBlock
 
 _INCOMPLETE = "the line is cut or damaged, it has the wrong number of columns"
 
 
-def hepmc2_record(block: Block, events: np.ndarray, *, jewel: bool) -> Record:
+def hepmc2_record(block: TextBlock, events: np.ndarray, *, jewel: bool) -> EventRecord:
     """The record of the events that start at the rows `events`."""
     rows, vertex_rows = block.rows("P"), block.rows("V")
     if jewel:
@@ -50,10 +50,10 @@ def hepmc2_record(block: Block, events: np.ndarray, *, jewel: bool) -> Record:
     barcodes = (vertex_event << 32) - block.integers(vertex_rows, 0)
     end = _positions(barcodes, (event << 32) - block.integers(rows, 10))
     entries = Particles(event, block.integers(rows, 1), block.momenta(rows, (2, 3, 4, 5)))
-    return Record(entries, block.integers(rows, 7), np.where(end == above, NO_VERTEX, above), end)
+    return EventRecord(entries, block.integers(rows, 7), np.where(end == above, NO_VERTEX, above), end)
 
 
-def hepmc3_record(block: Block, events: np.ndarray) -> Record:
+def hepmc3_record(block: TextBlock, events: np.ndarray) -> EventRecord:
     """The record of the events that start at the rows `events`."""
     rows, vertex_rows = block.rows("P"), block.rows("V")
     block.require(rows, block.widths[rows] == 9, _INCOMPLETE)
@@ -83,15 +83,15 @@ def hepmc3_record(block: Block, events: np.ndarray) -> Record:
     end[mothers] = np.where(end[mothers] == NO_VERTEX, len(vertex_rows) + mothers, end[mothers])
     origin[source > 0] = end[mothers]
     entries = Particles(event, block.integers(rows, 2), block.momenta(rows, (3, 4, 5, 6)))
-    return Record(entries, block.integers(rows, 8), origin, end)
+    return EventRecord(entries, block.integers(rows, 8), origin, end)
 
 
-def _announced(block: Block, events: np.ndarray, column: int) -> np.ndarray:
+def _announced(block: TextBlock, events: np.ndarray, column: int) -> np.ndarray:
     counts = [block.number(row, block.line(row).split(None, column + 1), column, "a count") for row in events]
     return np.array(counts)
 
 
-def _require_complete(block: Block, events: np.ndarray, complete: np.ndarray) -> None:
+def _require_complete(block: TextBlock, events: np.ndarray, complete: np.ndarray) -> None:
     block.require(events, complete, "the event is cut or damaged, it does not have the entries it announces")
 
 

@@ -14,8 +14,9 @@ from pathlib import Path
 
 import numpy as np
 
+from ..errors import InputError
 from .chunks import Chunk, Particles
-from .text import Block, numbers_unless, positive_or_none, read_blocks
+from .text import TextBlock, numbers_unless, positive_or_none, read_blocks
 from .weights import choose_weight
 
 _FILE_HEADER = re.compile(rb"#\s*JETSCAPE_FINAL_STATE\s+v\d")
@@ -64,10 +65,10 @@ def read(path: Path, weight: str | None) -> Iterator[Chunk]:
             notes,
         )
     if footer_due:
-        raise ValueError("the file is cut: it ends without the sigmaGen line that JETSCAPE writes last")
+        raise InputError("the file is cut: it ends without the sigmaGen line that JETSCAPE writes last")
 
 
-def _particles(block: Block, events: np.ndarray, announced: np.ndarray) -> tuple[Particles, np.ndarray]:
+def _particles(block: TextBlock, events: np.ndarray, announced: np.ndarray) -> tuple[Particles, np.ndarray]:
     rows = np.flatnonzero(block.widths)
     widths = block.widths[rows]
     block.require(rows, (widths == 7) | (widths == 9), "the line is cut or damaged, expected 7 or 9 columns")

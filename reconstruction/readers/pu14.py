@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 from .chunks import Chunk, Particles
-from .text import Block, numbers_unless, read_blocks
+from .text import TextBlock, numbers_unless, read_blocks
 from .weights import choose_weight
 
 _PARTICLE = rb"[ \t]*(?:[-+.\deE]+[ \t]+){4}-?\d+(?:[ \t]+-?\d+)?[ \t\r]*\n"
@@ -65,7 +65,7 @@ def _whole_events(text: bytes) -> int:
     return text.index(b"\n", last_end + 1) + 1 if last_end >= 0 else 0
 
 
-def _event_starts(block: Block) -> np.ndarray:
+def _event_starts(block: TextBlock) -> np.ndarray:
     """The first row of each event, which runs to the next `end`."""
     for tag, word in (("e", b"end"), ("w", b"weight"), ("c", b"cross")):
         for row in block.rows(tag):
@@ -81,7 +81,7 @@ def _event_starts(block: Block) -> np.ndarray:
     return np.append(0, ends + 1)[:-1]
 
 
-def _entries(block: Block, events: np.ndarray) -> tuple[Particles, np.ndarray]:
+def _entries(block: TextBlock, events: np.ndarray) -> tuple[Particles, np.ndarray]:
     rows = np.flatnonzero(block.widths)
     widths = block.widths[rows]
     width = 5 if (widths <= 5).all() else 6
@@ -92,7 +92,7 @@ def _entries(block: Block, events: np.ndarray) -> tuple[Particles, np.ndarray]:
     return Particles(block.events_of(rows, events), block.integers(rows, 4), momentum), vertex
 
 
-def _weights(block: Block, events: np.ndarray, wanted: str | None) -> tuple[np.ndarray, list[str]]:
+def _weights(block: TextBlock, events: np.ndarray, wanted: str | None) -> tuple[np.ndarray, list[str]]:
     """An event's weight is the product of its weight lines, as in JetToyHI, which however drops the sign."""
     rows = block.rows("w")
     weights = np.ones(len(events))

@@ -20,7 +20,7 @@ WHY_UNLABELLED = (
 
 
 @dataclass(frozen=True)
-class Record:
+class EventRecord:
     """All the entries of some events, with their history.
 
     `origin` and `end` hold the vertices at which each entry starts and ends: small integers that are unique

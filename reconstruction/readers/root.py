@@ -12,9 +12,10 @@ from typing import IO, Any
 import awkward as ak
 import numpy as np
 
+from ..errors import InputError
 from .chunks import Chunk, Particles
 from .compression import open_decompressed
-from .record import NO_VERTEX, WHY_UNLABELLED, Record
+from .record import NO_VERTEX, WHY_UNLABELLED, EventRecord
 from .weights import choose_weight, no_such_weight
 
 _MAGIC = b"root\x00"
@@ -45,11 +46,11 @@ def read(path: Path, weight: str | None) -> Iterator[Chunk]:
                     yield _pfnano_chunk(table, events, weight)
                 return
     if any("GenPart_pt" in table.columns for table in tables.values()):
-        raise ValueError(
+        raise InputError(
             "NanoAOD's GenPart is pruned: it lacks most hadrons, so its jets would be wrong. "
             "Use PFNano, whose GenCands hold the whole final state"
         )
-    raise ValueError(
+    raise InputError(
         "the ROOT file has neither Delphes's Particle branch nor PFNano's GenCands; "
         f"its trees are: {', '.join(tables) or 'none'}"
     )
@@ -62,10 +63,10 @@ def _damage_refused(place: str) -> Iterator[None]:
     # Damaged bytes surface as almost any exception of uproot or of a decompressor.
     except Exception as error:
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
-        raise ValueError(f"the ROOT file is cut or damaged in {place} ({cause})") from error
+        raise InputError(f"the ROOT file is cut or damaged in {place} ({cause})") from error
 
 
-class _Table:
+class _Tree:
     """A TTree or an RNTuple. Of two columns with the same name, the first counts."""
 
     def __init__(self, tree: Any) -> None:
@@ -90,7 +91,7 @@ class _Table:
 
     def array(self, column: str, events: range) -> ak.Array:
         if column not in self.columns:
-            raise ValueError(f"the branch {column} is missing")
+            raise InputError(f"the branch {column} is missing")
         with _damage_refused(f"the branch {column}, events {events.start} to {events.stop - 1}"):
             return self.columns[column].array(entry_start=events.start, entry_stop=events.stop)
 
@@ -104,7 +105,7 @@ class _Table:
         return event, ak.to_numpy(ak.flatten(lists)).astype(int)
 
 
-def _open_tables(path: Path, stack: ExitStack) -> dict[str, _Table]:
+def _open_tables(path: Path, stack: ExitStack) -> dict[str, _Tree]:
     import uproot
 
     source: IO[bytes] = stack.enter_context(path.open("rb"))
@@ -119,10 +120,10 @@ def _open_tables(path: Path, stack: ExitStack) -> dict[str, _Table]:
         if size < directory.file.fEND:
             raise EOFError(f"it has {size} of its {directory.file.fEND} bytes")
         names = directory.keys(cycle=False, filter_classname=_TABLE_CLASSES)
-        return {name: _Table(directory[name]) for name in names}
+        return {name: _Tree(directory[name]) for name in names}
 
 
-def _delphes_particles(table: _Table) -> str | None:
+def _delphes_particles(table: _Tree) -> str | None:
     """The first collection of generated particles, whatever the Delphes card calls it."""
     collections = [name.removesuffix(".Status") for name in table.columns if name.endswith(".Status")]
     # Particles copied from a Les Houches file have a spin.
@@ -130,7 +131,7 @@ def _delphes_particles(table: _Table) -> str | None:
     return next(generated, None)
 
 
-def _delphes_chunk(table: _Table, events: range, collection: str, wanted_weight: str | None) -> Chunk:
+def _delphes_chunk(table: _Tree, events: range, collection: str, wanted_weight: str | None) -> Chunk:
     event, pid = table.pids(f"{collection}.PID", events)
     momentum = np.stack([table.flat(f"{collection}.{name}", events) for name in ("Px", "Py", "Pz", "E")])
     _require_finite(momentum, event, events, "a momentum")
@@ -157,10 +158,12 @@ def _delphes_chunk(table: _Table, events: range, collection: str, wanted_weight:
         low, high = _CREDIBLE_CROSS_SECTIONS
         last = float(table.flat("Event.CrossSection", events)[-1])
         cross_section = last if low < last < high else None
-    return Record(Particles(event, pid, momentum), status, first, end).chunk(weight, cross_section, [note])
+    return EventRecord(Particles(event, pid, momentum), status, first, end).chunk(
+        weight, cross_section, [note]
+    )
 
 
-def _pfnano_chunk(table: _Table, events: range, wanted_weight: str | None) -> Chunk:
+def _pfnano_chunk(table: _Tree, events: range, wanted_weight: str | None) -> Chunk:
     particles = _nano_particles(table, "GenCands", events)
     _require_finite(particles.momentum, particles.event, events, "a momentum")
     partons = particles[np.empty(0, int)]
@@ -171,7 +174,7 @@ def _pfnano_chunk(table: _Table, events: range, wanted_weight: str | None) -> Ch
         is_copy = table.flat("GenPart_statusFlags", events, int) & _FROM_HARD_PROCESS > 0
         status = table.flat("GenPart_status", events, int)
         origin = np.where(is_copy | (status == 23), mother, NO_VERTEX)
-        partons = Record(entries, status, origin, np.arange(len(status))).hard_partons()
+        partons = EventRecord(entries, status, origin, np.arange(len(status))).hard_partons()
         _require_finite(partons.momentum, partons.event, events, "a hard parton's momentum")
 
     name = wanted_weight or "genWeight"
@@ -186,7 +189,7 @@ def _pfnano_chunk(table: _Table, events: range, wanted_weight: str | None) -> Ch
     return Chunk(particles, np.zeros(len(particles.pid), bool), weight, partons, WHY_UNLABELLED, notes=[note])
 
 
-def _nano_particles(table: _Table, collection: str, events: range) -> Particles:
+def _nano_particles(table: _Tree, collection: str, events: range) -> Particles:
     pt, eta, phi, mass = (table.flat(f"{collection}_{name}", events) for name in ("pt", "eta", "phi", "mass"))
     # Incoming partons have no pT and an η in the tens of thousands.
     with np.errstate(over="ignore", invalid="ignore"):
@@ -196,7 +199,7 @@ def _nano_particles(table: _Table, collection: str, events: range) -> Particles:
     return Particles(*table.pids(f"{collection}_pdgId", events), momentum)
 
 
-def _mother_rows(table: _Table, column: str, events: range, event: np.ndarray) -> np.ndarray:
+def _mother_rows(table: _Tree, column: str, events: range, event: np.ndarray) -> np.ndarray:
     """A column of positions in each event's list, as rows of the flat arrays; −1 where there is none."""
     if column not in table.columns:
         return np.full(len(event), -1)
@@ -208,11 +211,11 @@ def _mother_rows(table: _Table, column: str, events: range, event: np.ndarray) -
 
 def _require_weights(weight: np.ndarray, events: range) -> None:
     if len(weight) != len(events):
-        raise ValueError("the weight's branch does not hold one number for each event")
+        raise InputError("the weight's branch does not hold one number for each event")
     _require_finite(weight[np.newaxis], np.arange(len(events)), events, "the weight")
 
 
 def _require_finite(values: np.ndarray, event: np.ndarray, events: range, meaning: str) -> None:
     finite = np.isfinite(values).all(axis=0)
     if not finite.all():
-        raise ValueError(f"event {events[event[np.argmin(finite)]]}: {meaning} is not a finite number")
+        raise InputError(f"event {events[event[np.argmin(finite)]]}: {meaning} is not a finite number")

@@ -7,6 +7,8 @@ from fractions import Fraction
 import numba
 import numpy as np
 
+from ..compiling import CACHE
+
 # What `scan` does with a line, by its first character.
 IGNORE, NUMBERS, TAGGED_NUMBERS = 0, 1, 2
 
@@ -24,7 +26,7 @@ _FULL_MANTISSA = 10**17
 _ONE = np.uint64(1)
 
 
-@numba.njit(cache=True)
+@numba.njit(cache=CACHE)
 def _scale(mantissa: int, power: int) -> float:
     """mantissa × 10^power, by Dekker's exact product, so that 17 digits give back their double."""
     if mantissa == 0 or power < -_LARGEST_POWER:
@@ -41,7 +43,7 @@ def _scale(mantissa: int, power: int) -> float:
     return product + (error + (a * b_rest + a_rest * b))
 
 
-@numba.njit(cache=True)
+@numba.njit(cache=CACHE)
 def _number(text: np.ndarray, at: np.uint64) -> tuple[float, np.uint64]:
     """The word that starts at `at` as a number, NaN if it is none, and the position after it."""
     negative = text[at] == _MINUS
@@ -80,7 +82,7 @@ def _number(text: np.ndarray, at: np.uint64) -> tuple[float, np.uint64]:
     return (value * (1 - 2 * negative) if valid else np.nan), at
 
 
-@numba.njit(cache=True)
+@numba.njit(cache=CACHE)
 def scan(
     text: np.ndarray,
     treatment: np.ndarray,

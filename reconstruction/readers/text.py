@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..errors import InputError
 from . import scanner
 from .compression import open_decompressed
 
@@ -39,7 +40,7 @@ def positive_or_none(word: bytes, unit: float = 1.0) -> float | None:
     return value if 0 < value < math.inf else None
 
 
-class Block:
+class TextBlock:
     """Consecutive lines of a file. A row is the index of a line in the block.
 
     Attributes:
@@ -84,11 +85,11 @@ class Block:
         """The text of a line."""
         return bytes(self._text[self._starts[row] : self._starts[row + 1]]).strip()
 
-    def error(self, row: int, cause: str) -> ValueError:
+    def error(self, row: int, cause: str) -> InputError:
         """The refusal of a line."""
         text = self.line(row).decode(errors="replace")
         shown = text if len(text) <= 160 else text[:160] + "…"
-        return ValueError(f"line {self._first_line + row}: {cause}: {shown!r}")
+        return InputError(f"line {self._first_line + row}: {cause}: {shown!r}")
 
     def require(self, rows: np.ndarray, good: np.ndarray, cause: str) -> None:
         """Refuse the first of the lines that is not good."""
@@ -119,7 +120,7 @@ class Block:
         return values
 
 
-def read_blocks(path: Path, layout: np.ndarray, whole_events: Callable[[bytes], int]) -> Iterator[Block]:
+def read_blocks(path: Path, layout: np.ndarray, whole_events: Callable[[bytes], int]) -> Iterator[TextBlock]:
     """Cut a file into blocks; `whole_events` says how many bytes at the start of a text are whole events."""
     pending, first_line = b"", 1
     with open_decompressed(path) as stream:
@@ -128,13 +129,13 @@ def read_blocks(path: Path, layout: np.ndarray, whole_events: Callable[[bytes], 
             end = whole_events(text)
             pending = text[end:]
             if len(pending) > LARGEST_EVENT_BYTES:
-                raise ValueError(f"line {first_line}: no event ends within {LARGEST_EVENT_BYTES >> 20} MB")
+                raise InputError(f"line {first_line}: no event ends within {LARGEST_EVENT_BYTES >> 20} MB")
             # A short read is the last: its final event need not wait for a block of its own.
             if len(more) < BLOCK_BYTES:
                 pending = text
             elif end:
-                block = Block(memoryview(text)[:end], layout, first_line)
+                block = TextBlock(memoryview(text)[:end], layout, first_line)
                 first_line += len(block.tags)
                 yield block
     if pending:
-        yield Block(pending + b"\n", layout, first_line)
+        yield TextBlock(pending + b"\n", layout, first_line)

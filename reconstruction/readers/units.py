@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from .record import Record
+from .record import EventRecord
 
 # In GeV per nucleon: from too little to make jets to more than the FCC would have.
 _BEAM_ENERGIES = (15.0, 60_000.0)
 _PION_MASS = 0.13957
 
 
-def check_units(record: Record) -> tuple[float, list[str]]:
+def check_units(record: EventRecord) -> tuple[float, list[str]]:
     """The factor that the record's momenta still need to be in GeV, and notes on why.
 
     A beam energy that no collider has casts doubt on the unit. The unit is overruled only if the masses of

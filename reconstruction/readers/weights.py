@@ -7,6 +7,8 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from ..errors import InputError
+
 # The usual names of the nominal weight, the surest first. HepMC2 sorts by name, so it can be anywhere.
 _NOMINAL = [
     re.compile(pattern, re.IGNORECASE)
@@ -25,7 +27,7 @@ def choose_weight(names: tuple[str, ...], count: int, wanted: str | None) -> tup
     """The position of the weight to use among `count`, and a note that says so; None stands for weight 1.
 
     Raises:
-        ValueError: There is no weight with the wanted name or position.
+        InputError: There is no weight with the wanted name or position.
     """
     names = names[:count]
     if wanted is not None:
@@ -46,9 +48,9 @@ def choose_weight(names: tuple[str, ...], count: int, wanted: str | None) -> tup
     return 0, f"Events are weighted by the first{first} of {count} weights, since none is named as nominal."
 
 
-def no_such_weight(wanted: str, names: Sequence[str], count: int) -> ValueError:
+def no_such_weight(wanted: str, names: Sequence[str], count: int) -> InputError:
     """The refusal of a weight's name, with the nearest ones."""
     if names:
         nearest = ", ".join(map(repr, difflib.get_close_matches(wanted, names, n=5, cutoff=0)))
-        return ValueError(f"there is no weight {wanted!r}; the nearest names are {nearest}")
-    return ValueError(f"there is no weight {wanted!r}; the number of weights is {count}, and none has a name")
+        return InputError(f"there is no weight {wanted!r}; the nearest names are {nearest}")
+    return InputError(f"there is no weight {wanted!r}; the number of weights is {count}, and none has a name")

@@ -11,12 +11,13 @@ import math
 import numpy as np
 from numba import njit
 
+from ..compiling import CACHE
 from .grid import COLUMNS, HEIGHT, REACH, ROWS, WIDTH, cell_of, disc_sums
 
 NONE = -1
 
 
-@njit(cache=True, inline="always")
+@njit(cache=CACHE, inline="always")
 def _nearest(
     i: int, y: np.ndarray, phi: np.ndarray, cell: int, first: np.ndarray, following: np.ndarray, radius: float
 ) -> tuple[int, float]:
@@ -41,7 +42,7 @@ def _nearest(
         ring += 1
 
 
-@njit(cache=True, inline="always")
+@njit(cache=CACHE, inline="always")
 def _unlink(i: int, cell: int, first: np.ndarray, following: np.ndarray) -> None:
     if first[cell] == i:
         first[cell] = following[i]
@@ -52,7 +53,7 @@ def _unlink(i: int, cell: int, first: np.ndarray, following: np.ndarray) -> None
     following[j] = following[i]
 
 
-@njit(cache=True, error_model="numpy")
+@njit(cache=CACHE, error_model="numpy")
 def hard_jets(
     p: np.ndarray,
     y: np.ndarray,

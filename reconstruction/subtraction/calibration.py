@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ..errors import InputError
 from ..events import EventBatch, Role
 from ..flat import Lists
 from ..pipeline import reconstruct, visible_particles
@@ -22,11 +23,11 @@ def calibrate(batches: Iterable[EventBatch], process: Process, settings: JetSett
     signal, and the difference is averaged. 300 jets fix it to about 0.2 particles and 0.2 GeV a jet.
 
     Raises:
-        ValueError: If `settings` has no subtraction, or no selected jet lies in a marked background.
+        InputError: If `settings` has no subtraction, or no selected jet lies in a marked background.
     """
     subtraction = settings.subtraction
     if subtraction is None:
-        raise ValueError("there is nothing to calibrate: the jet settings have no subtraction")
+        raise InputError("there is nothing to calibrate: the jet settings have no subtraction")
     settings = settings.model_copy(update={"ambient": Ambient()})
     differences, weights = [], []
     for batch in batches:
@@ -43,7 +44,7 @@ def calibrate(batches: Iterable[EventBatch], process: Process, settings: JetSett
                 differences.append(whole.densities(eta[jet], phi[jet]) - alone.densities(eta[jet], phi[jet]))
                 weights.append(weight[jet])
     if not weights:
-        raise ValueError("cannot calibrate the subtraction: no selected jet lies in an embedded background")
+        raise InputError("cannot calibrate the subtraction: no selected jet lies in an embedded background")
     means = np.maximum(np.average(differences, axis=0, weights=weights), 0).round(3)
     return settings.model_copy(
         update={"ambient": Ambient(**dict(zip(DENSITIES, means.tolist(), strict=True)))}

@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 
 from .. import kinematics
+from ..compiling import CACHE
 from ..flat import Lists
 from .momenta import four_momenta, rapidity_and_mass_term
 
@@ -30,7 +31,7 @@ def subtract_constituents(constituents: Lists, ghosts: Lists, alpha: float) -> L
     return Lists(columns, constituents.owner, constituents.size).rows(pt > 0)
 
 
-@njit(cache=True)
+@njit(cache=CACHE)
 def _cancel(
     amount: np.ndarray,
     owed: np.ndarray,
@@ -81,6 +82,6 @@ def _cancel(
     return amount
 
 
-@njit(cache=True)
+@njit(cache=CACHE)
 def _distance2(y_1: float, phi_1: float, y_2: float, phi_2: float) -> float:
     return (y_1 - y_2) ** 2 + (math.pi - abs(math.pi - abs(phi_1 - phi_2))) ** 2

@@ -7,6 +7,7 @@ import math
 import numpy as np
 from numba import njit, vectorize
 
+from ..compiling import CACHE
 from ..kinematics import Array, delta_r
 
 ROWS, COLUMNS = 128, 64
@@ -20,7 +21,7 @@ GHOSTS_PER_CELL = 4
 _GHOST_ROWS, _GHOST_COLUMNS = np.array([[0.25, 0.25, 0.75, 0.75], [0.25, 0.75, 0.25, 0.75]])
 
 
-@vectorize(cache=True)
+@vectorize(cache=CACHE)
 def cell_of(y: Array, phi: Array) -> Array:
     """row × COLUMNS + column, for |y| < REACH and φ in [−π, π]."""
     return min(int((y + REACH) / HEIGHT), ROWS - 1) * COLUMNS + min(int((phi + math.pi) / WIDTH), COLUMNS - 1)
@@ -39,7 +40,7 @@ def ghosts_in(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     ).ravel()
 
 
-@njit(cache=True)
+@njit(cache=CACHE)
 def disc_sums(content: np.ndarray, radius: float) -> np.ndarray:
     """For each cell of a ROWS × COLUMNS map, the sum over the cells whose centres lie within `radius`."""
     # Running sums along each row, which is continued by half a turn on either side.

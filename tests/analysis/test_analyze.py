@@ -30,7 +30,7 @@ def test_results_follow_the_contract_and_load_back(pair, tmp_path, no_figures):
     stored = json.loads((tmp_path / "results.json").read_text(), parse_constant=pytest.fail)
     (entry,) = stored["results"]
     assert (stored["format"], entry["pt"], entry["smearing"], entry["background"]) == (
-        1,
+        2,
         [80, 100],
         0,
         "none",

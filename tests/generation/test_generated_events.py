@@ -17,7 +17,7 @@ from jettopics.generation import (
     check_generator,
     generate_events,
 )
-from jettopics.generation.prospects import LARGEST_WEIGHT
+from jettopics.generation.early_stopping import LARGEST_WEIGHT
 from jettopics.generation.pythia import start_pythia
 from jettopics.reconstruction import reconstruct
 

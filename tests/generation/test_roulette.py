@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from jettopics.generation import Acceptance, GeneratorSettings
+from jettopics.generation.early_stopping import EarlyStopping
 from jettopics.generation.hooks import Hooks
-from jettopics.generation.prospects import Prospects
 from jettopics.generation.pythia import start_pythia
 
 
-def final_states(process, mpi, prospects, events):
+def final_states(process, mpi, stopping, events):
     """By event number. Each event has a seed of its own, so stopping one does not shift the next."""
-    hooks = Hooks(prospects, None, seed=1)
+    hooks = Hooks(stopping, None, seed=1)
     pythia = start_pythia(process, GeneratorSettings(mpi=mpi), 1, hooks)
     states = {}
     for number in range(events):
@@ -24,20 +24,20 @@ def final_states(process, mpi, prospects, events):
 @pytest.mark.parametrize(("process", "mpi", "events"), [("gamma-jet", False, 600), ("dijet", True, 100)])
 def test_stopping_events_leaves_the_others_as_they_were(process, mpi, events):
     plain = final_states(process, mpi, None, events)
-    kept = final_states(process, mpi, Prospects(process, Acceptance(80, 100, 1, 0.4, 30, 1.442)), events)
+    kept = final_states(process, mpi, EarlyStopping(process, Acceptance(80, 100, 1, 0.4, 30, 1.442)), events)
     assert 0.2 * events < len(kept) < 0.7 * events
     assert kept == {number: plain[number] for number in kept}
 
 
 class Scripted:
     def __init__(self, first, second):
-        self.hard_promise = lambda process: first
-        self.promise = lambda event, before_medium: second
+        self.hard_keep_probability = lambda process: first
+        self.keep_probability = lambda event, before_medium: second
 
 
-@pytest.mark.parametrize("promises", [(1, 1), (0.5, 0.1), (0.2, 0.9), (1, 0.3)])
-def test_an_event_survives_with_its_lowest_promise_and_weighs_the_inverse(promises):
-    hooks, events, chance = Hooks(Scripted(*promises), None, seed=2), 20_000, min(promises)
+@pytest.mark.parametrize("probabilities", [(1, 1), (0.5, 0.1), (0.2, 0.9), (1, 0.3)])
+def test_an_event_survives_with_its_lowest_keep_probability_and_weighs_the_inverse(probabilities):
+    hooks, events, chance = Hooks(Scripted(*probabilities), None, seed=2), 20_000, min(probabilities)
     for _ in range(events):
         hooks.onBeginEvent()
         if not hooks.doVetoProcessLevel(None):

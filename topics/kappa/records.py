@@ -12,6 +12,9 @@ from jettopics.topics.quantity import Quantity
 # A model whose goodness of fit has a smaller p-value than this does not describe the data.
 MIN_P_VALUE = 1e-3
 
+Status = Literal["ok", "upper-limit", "unreliable"]
+"""Whether a result can be quoted: as it is, as a limit, or not without understanding its `reason`."""
+
 
 class InseparableError(ValueError):
     """The samples cannot be told apart, or hold too little to estimate κ from."""
@@ -124,7 +127,7 @@ class KappaResult:
     default: KappaEstimate
     estimates: dict[str, KappaEstimate]
     skipped: dict[str, str]
-    status: Literal["ok", "upper-limit"]
+    status: Status
     reason: str | None
     a_is_low: bool
     separation: float

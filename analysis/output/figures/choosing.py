@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from jettopics.reconstruction.errors import InputError
+
 from ..grouping import AnyEntry
 
 
@@ -16,9 +18,9 @@ def chosen(
         if has(entry):
             return entry
     if given is None:
-        raise ValueError(f"the results hold no {what}")
+        raise InputError(f"the results hold no {what}")
     why = f", since {given.reason}" if given.status == "refused" else ""
-    raise ValueError(f"{given.title} has no {what}{why}")
+    raise InputError(f"{given.title} has no {what}{why}")
 
 
 def chosen_group(given: AnyEntry | None, groups: Sequence[list[AnyEntry]], what: str) -> list[AnyEntry]:

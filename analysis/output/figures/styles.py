@@ -7,6 +7,8 @@ from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any
 
+from jettopics.reconstruction.errors import InputError
+
 STYLES = ("cms", "alice", "atlas")
 FONT_SIZE = 9.0
 PNG_DPI = 240
@@ -60,7 +62,7 @@ BORROWED = re.compile(r"font\.(family|sans-serif)|mathtext\..*|.axis\.labellocat
 
 def check_style(style: str | None) -> None:
     if style is not None and style.lower() not in STYLES:
-        raise ValueError(f"there is no style {style!r}; there are {', '.join(STYLES)}")
+        raise InputError(f"there is no style {style!r}; there are {', '.join(STYLES)}")
 
 
 @cache

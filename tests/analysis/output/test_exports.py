@@ -56,7 +56,7 @@ def test_covariances_have_a_row_for_each_pair_of_bins(published, rich):
     np.testing.assert_allclose(values, curve.covariance[rows, columns], rtol=1e-6)
 
 
-def test_a_refused_bin_is_a_dash(published, rich):
+def test_a_refused_bin_has_all_jets_and_a_dash_for_its_topics(published, rich):
     found = table(published, "pb_b_x_y_b_over_pp_raa")
     assert found["independent_variables"][0]["values"] == [
         {"low": 80, "high": 100},
@@ -64,7 +64,8 @@ def test_a_refused_bin_is_a_dash(published, rich):
     ]
     first, second = found["dependent_variables"][0]["values"]
     assert first["value"] == pytest.approx(0.44, rel=1e-5)
-    assert second == {"value": "-"}
+    assert second["value"] == 1
+    assert found["dependent_variables"][1]["values"][1] == {"value": "-"}
 
 
 def test_a_covariance_beyond_the_size_limit_is_left_out_and_said_to_be(bare, tmp_path, monkeypatch):
@@ -89,7 +90,7 @@ def test_the_root_file_holds_the_curves_with_their_errors(published, rich):
             folder["quark_like_shift_i_cale"].values(), curve.systematics["<i>$cale$"]
         )
         np.testing.assert_array_equal(folder["quark_like_covariance"].values(), curve.covariance)
-        assert file["pb_b_x_y_b_over_pp/raa/all"].values() == pytest.approx([0.44, 0])
+        assert file["pb_b_x_y_b_over_pp/raa/all"].values() == pytest.approx([0.44, 1])
 
 
 def test_the_inputs_in_the_root_file_can_be_analysed_again(published, rich):

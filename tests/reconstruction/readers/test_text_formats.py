@@ -36,7 +36,7 @@ end
 
 
 def numbers(line):
-    block = text.Block(line.encode() + b"\n", text.numbers_unless(b"#"), 1)
+    block = text.TextBlock(line.encode() + b"\n", text.numbers_unless(b"#"), 1)
     return block.values[: block.widths[0]].tolist()
 
 

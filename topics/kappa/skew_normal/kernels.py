@@ -13,7 +13,7 @@ TABLES = np.array([np.exp(-(_GRID**2) / 2) / np.sqrt(2 * np.pi), scipy.special.n
 DENSITY, CUMULATIVE = 0, 1
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@numba.njit(fastmath=True, error_model="numpy")
 def _look_up(tables: np.ndarray, which: int, z: float) -> float:
     place = (min(max(z, -REACH), REACH) + REACH) * STEPS_PER_SIGMA
     below = np.uint32(place)
@@ -21,7 +21,7 @@ def _look_up(tables: np.ndarray, which: int, z: float) -> float:
     return start + (place - below) * (tables[which, below + np.uint32(1)] - start)
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@numba.njit(fastmath=True, error_model="numpy")
 def skew_normals(shapes: np.ndarray, x: np.ndarray, tables: np.ndarray, out: np.ndarray) -> None:
     """Fills `out` (n, points) with SN(x; μ, σ, s) = (2/σ) φ(z) Φ(s z), z = (x − μ)/σ, for rows (μ, σ, s)."""
     for row in range(shapes.shape[0]):

@@ -18,7 +18,7 @@ SHOWER_SCALE = 3.0
 _PHOTON = 22
 _HOPELESS = math.log(LARGEST_WEIGHT)
 
-# How far outside the acceptance the promise falls by a factor e, at R = 0.4 and 80 GeV. These are about
+# How far outside the acceptance the keep probability falls by a factor e, at R = 0.4 and 80 GeV. These are about
 # what the rest of the shower and hadronisation do to a jet; they were chosen for the most effective jets
 # per second, with extra credit for the highest and lowest multiplicities.
 _BELOW_PT, _ABOVE_PT, _JET_ETA, _PHOTON_ETA = 5.0, 7.0, 0.05, 0.03
@@ -28,11 +28,11 @@ _WIDER = 1.4
 # Before the shower, η is this uncertain; and initial-state radiation may yet make the jet, wherever the
 # hard partons go.
 _HARD_ETA = 0.3
-_RADIATED_JET_PROMISE = {"dijet": 0.33, "gamma-jet": 0.15}
+_RADIATED_JET_KEEP_PROBABILITY = {"dijet": 0.33, "gamma-jet": 0.15}
 
 
-class Prospects:
-    """Gives an event a promise from 1/LARGEST_WEIGHT to 1: the probability with which to finish it."""
+class EarlyStopping:
+    """Gives the probability with which to finish an event, from 1/LARGEST_WEIGHT to 1."""
 
     def __init__(self, process: Process, acceptance: Acceptance) -> None:
         import pythia8mc
@@ -57,9 +57,9 @@ class Prospects:
                 pythia8mc.SlowJet(anti_kt, radius, softest, reach, visible, true_masses, None, False, True)
             )
 
-    def hard_promise(self, process: Any) -> float:
-        """The promise of a hard scattering, from the directions of what leaves it."""
-        jet, photon = _RADIATED_JET_PROMISE[self._process], 1.0
+    def hard_keep_probability(self, process: Any) -> float:
+        """That of a hard scattering, from the directions of what leaves it."""
+        jet, photon = _RADIATED_JET_KEEP_PROBABILITY[self._process], 1.0
         for particle in map(process.at, hard_outgoing(process)):
             eta = abs(particle.eta())
             if self._process == "gamma-jet" and particle.id() == _PHOTON:
@@ -68,7 +68,7 @@ class Prospects:
                 jet = max(jet, math.exp(-max(eta - self._acceptance.eta_max - self._beside, 0) / _HARD_ETA))
         return max(jet * photon, 1 / LARGEST_WEIGHT)
 
-    def promise(self, event: Any, *, before_medium: bool) -> float:
+    def keep_probability(self, event: Any, *, before_medium: bool) -> float:
         """exp(−d), where d is how far the best jet and the photon lie outside the acceptance."""
         photon = _prompt_photon(event) if self._process == "gamma-jet" else None
         photon_miss = 0.0 if photon is None else self._photon_miss(photon)
