@@ -1,24 +1,41 @@
-"""Studies: from settings or samples to results, figures and the report."""
+"""Studies: from settings or samples to results, figures and the report, in six steps."""
 
-from .generating import generate_sample
+from .comparison.step import compare
+from .filling.step import fill
+from .filling.sums import Sums
+from .fitting.step import Fit, fit
 from .histograms import read_histogram
-from .output.publishing import redraw
-from .results import Result, Results, load_results
+from .output.publishing import redraw, write
+from .planning.records import Plan
+from .planning.step import plan
+from .production.single import generate_sample
+from .production.step import produce
+from .results import Refusal, Result, Results, load_results
 from .running import analyze, run_study
 from .study.loading import load_study
 from .study.model import Study
 from .study.template import study_template
 
 __all__ = [
+    "Fit",
+    "Plan",
+    "Refusal",
     "Result",
     "Results",
     "Study",
+    "Sums",
     "analyze",
+    "compare",
+    "fill",
+    "fit",
     "generate_sample",
     "load_results",
     "load_study",
+    "plan",
+    "produce",
     "read_histogram",
     "redraw",
     "run_study",
     "study_template",
+    "write",
 ]

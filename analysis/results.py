@@ -14,7 +14,7 @@ from jettopics.topics.arrays import Array
 from jettopics.topics.kappa import Anchor, FitQuality, KappaEstimate
 from jettopics.topics.kappa.records import Status
 
-from .study.validation import describe
+from .runtime.messages import describe
 
 FORMAT = 2
 
@@ -120,12 +120,14 @@ class Entry(Record):
             getattr(self, "baseline", None),
         )
 
-    def measures_the_same(self, other: Entry) -> bool:
-        """Whether both separate with one observable in one pT window, as far as their windows are known."""
-        return self.observable == other.observable and (self.pt == other.pt or None in (self.pt, other.pt))
-
     def noting(self, *notes: str) -> Self:
         return self.model_copy(update={"notes": (*self.notes, *notes)})
+
+    def unreliable(self, reason: str) -> Self:
+        """The same entry, which for this further reason must not be quoted."""
+        return self.model_copy(
+            update={"status": "unreliable", "reason": " ".join(filter(None, [reason, self.reason]))}
+        )
 
     @property
     def title(self) -> str:
@@ -252,9 +254,9 @@ class Provenance(Record):
     """Where the numbers come from.
 
     Attributes:
-        study: All settings, defaults included.
+        study: The settings that acted, defaults included. Running them gives these results again.
         inputs: Each input file with its SHA-256 digest and, for an ntuple, its record (`info`).
-        samples: The files, selection and detector settings of each sample, by its name.
+        samples: The name, selection and detector settings of each sample, by its name.
     """
 
     versions: dict[str, str]

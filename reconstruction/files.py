@@ -20,7 +20,7 @@ from .ntuple import ntuple_writer, refuse_other_ntuple
 from .pipeline import stream_jets
 from .processes import process_pool, worker_count
 from .readers import read_events
-from .runs import FileRecord, combine_files
+from .runs import FileRecord, combine_files, merged_jets
 from .settings import JetSettings, Process
 
 AnyPath = str | os.PathLike[str]
@@ -83,13 +83,8 @@ def reconstruct_files(
             others = f" and {len(files) - 1} more" if len(files) > 1 else ""
             raise InputError(" ".join([f"{files[0]}{others}: {info.why_empty()}.", *info.notes]))
         with ntuple_writer(out) as writer:
-            first_event = 0
-            for part in parts:
-                for jets in part.jets():
-                    jets["event"] = jets["event"] + first_event
-                    jets["weight"] = jets["weight"] * scales[part.path]
-                    writer.extend(jets)
-                first_event += part.info.events
+            for jets in merged_jets((part.jets(), scales[part.path], part.info.events) for part in parts):
+                writer.extend(jets)
             writer.finish(info)
     return info
 

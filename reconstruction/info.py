@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -27,9 +29,22 @@ PACKAGES = (
 )
 
 
+GENERATING_CODE = "jettopics generating code"
+"""The key of a digest of the source that makes jets. Unlike the version, it follows every change of physics."""
+
+
+def source_digest(*folders: str) -> str:
+    """A digest of the Python source in these folders of jettopics, the same for every installation of it."""
+    root, digest = Path(__file__).parents[1], hashlib.sha256()
+    for path in sorted(path for folder in folders for path in (root / folder).rglob("*.py")):
+        digest.update(path.read_text(encoding="utf-8").encode())
+    return digest.hexdigest()[:12]
+
+
 @cache
 def package_versions() -> dict[str, str]:
-    return {name: version(name) for name in PACKAGES}
+    code = source_digest("generation", "reconstruction", "analysis/production")
+    return {name: version(name) for name in PACKAGES} | {GENERATING_CODE: code}
 
 
 class NtupleInfo(BaseModel):

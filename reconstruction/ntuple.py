@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -47,9 +48,9 @@ class Ntuple:
         return f"<Ntuple of {len(self)} {self.info.process} jets from {self.info.events} events>"
 
     def write(self, path: str | Path, *, overwrite: bool = False) -> None:
-        """Write a ROOT file. One made with other settings is replaced only with `overwrite`."""
+        """Write a ROOT file. One that holds other jets is replaced only with `overwrite`."""
         if not overwrite:
-            refuse_other_ntuple(Path(path), self.info)
+            refuse_other_ntuple(Path(path), self.info, self.jets)
         with ntuple_writer(Path(path)) as writer:
             writer.extend(self.jets)
             writer.finish(self.info)
@@ -137,19 +138,34 @@ def open_root(path: Path) -> Iterator[Any]:
         raise InputError(f"{path}: the ROOT file is cut or damaged ({str(error).splitlines()[0]})") from error
 
 
+def _holds_ntuple(file: Any) -> bool:
+    return "jets" in file and "info" in file and file.classname_of("info") == "TObjString"
+
+
 def is_ntuple(path: Path) -> bool:
     """Whether `path` is a ROOT file with our tree and record."""
     if not is_root(path):
         return False
     with open_root(path) as file:
-        return "jets" in file and "info" in file and file.classname_of("info") == "TObjString"
+        return _holds_ntuple(file)
 
 
 def read_info(path: str | Path) -> NtupleInfo:
     """The settings and cut flow of an ntuple file."""
-    if not is_ntuple(Path(path)):
+    if (info := read_header(Path(path))[0]) is None:
         raise InputError(f"{path}: not a jettopics ntuple, which is a ROOT file that holds 'jets' and 'info'")
-    with open_root(Path(path)) as file:
+    return info
+
+
+def read_header(path: Path, tree: str = "jets") -> tuple[NtupleInfo | None, set[str]]:
+    """Any file's record, if it is an ntuple, and the branches of `tree`, if it has such a tree."""
+    if not is_root(path):
+        return None, set()
+    with open_root(path) as file:
+        is_tree = file.classnames(cycle=False).get(tree, "").endswith(("TTree", "RNTuple"))
+        branches = set(file[tree].keys()) if is_tree else set()
+        if not _holds_ntuple(file):
+            return None, branches
         record, rows = json.loads(str(file["info"])), file["jets"].num_entries
     if record["format"] > FORMAT:
         raise InputError(f"{path}: ntuple format {record['format']} is newer than this jettopics; upgrade it")
@@ -159,7 +175,7 @@ def read_info(path: str | Path) -> NtupleInfo:
             f"{path}: holds {rows} jets, but its record is that of {info.jets}. Merging with hadd loses the "
             "weights and event numbers; give the original ntuples, with a wildcard or as a list"
         )
-    return info
+    return info, branches
 
 
 def iterate_jets(path: str | Path, columns: Sequence[str] = COLUMNS) -> Iterator[ak.Array]:
@@ -174,8 +190,8 @@ def read_ntuple(path: str | Path) -> Ntuple:
     return Ntuple(concatenate_jets(iterate_jets(path)), info)
 
 
-def refuse_other_ntuple(path: Path, info: NtupleInfo) -> None:
-    """Raise FileExistsError if `path` holds anything but an ntuple with the settings and inputs of `info`."""
+def refuse_other_ntuple(path: Path, info: NtupleInfo, jets: ak.Array | None = None) -> None:
+    """Raise FileExistsError unless `path` is free, or holds the settings and inputs of `info` and any `jets`."""
     if not path.exists() or path.stat().st_size == 0:
         return
     advice = "choose another name, or overwrite it on purpose (--overwrite)"
@@ -186,3 +202,18 @@ def refuse_other_ntuple(path: Path, info: NtupleInfo) -> None:
         raise FileExistsError(
             f"{path}: holds jets made with other settings ({'; '.join(changed[:3])}); {advice}"
         )
+    # Jets that were made in memory have no inputs to be known by.
+    if jets is not None and jets_digest(read_ntuple(path).jets) != jets_digest(jets):
+        raise FileExistsError(f"{path}: holds other jets; {advice}")
+
+
+def jets_digest(jets: ak.Array) -> str:
+    """The SHA-256 digest of the jets' columns, in the types in which a file holds them."""
+    digest = hashlib.sha256()
+    for name, kind in {
+        **SCALARS,
+        **{f"constituent_{name}": kind for name, kind in CONSTITUENTS.items()},
+    }.items():
+        if name in jets.fields:
+            digest.update(np.ascontiguousarray(ak.to_numpy(ak.ravel(jets[name])), kind).data)
+    return digest.hexdigest()

@@ -1,11 +1,13 @@
-"""How the weights and cross-sections of several event files combine."""
+"""How the weights and cross-sections of several files combine."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+import awkward as ak
 
 from .info import NtupleInfo, pool_infos
 from .selection import Cut
@@ -48,26 +50,46 @@ def combine_files(parts: Sequence[FileRecord]) -> tuple[NtupleInfo, dict[Path, f
         )
         return pooled.model_copy(update={"cross_section": None, "notes": (*pooled.notes, note)}), unscaled
 
-    scales: dict[Path, float] = {}
-    scaled, listed = [], []
-    for run in runs:
-        info = pool_infos([part.info for part in run])
-        scale = info.picobarn or 0
-        scales |= {part.path: scale for part in run}
+    total, scales = add_runs([[part.info for part in run] for run in runs])
+    listed = (
+        f"{pool_infos([part.info for part in run]).cross_section:.4g} pb in {run[0].path.name}"
+        for run in runs
+    )
+    note = (
+        f"The files are from runs with different cross-sections ({', '.join(listed)}). They are added, with "
+        "weights in pb, which is right only if the runs do not overlap, as with slices of p̂T."
+    )
+    by_path = {part.path: scale for run, scale in zip(runs, scales, strict=True) for part in run}
+    return total.model_copy(update={"notes": (*pooled.notes, note)}), by_path
+
+
+def add_runs(runs: Sequence[Sequence[NtupleInfo]]) -> tuple[NtupleInfo, list[float]]:
+    """The record of runs that do not overlap, with weights in pb, and each run's factor σ/Σw for that."""
+    pooled = [pool_infos(run) for run in runs]
+    scales, scaled = [info.picobarn or 0 for info in pooled], []
+    for info, scale in zip(pooled, scales, strict=True):
         flow = [Cut(name=cut.name, count=cut.count, weight=scale * cut.weight) for cut in info.cut_flow]
         sums = {
             "sum_of_weights": info.cross_section,
             "sum_of_squared_weights": scale**2 * info.sum_of_squared_weights,
         }
         scaled.append(info.model_copy(update={"cut_flow": flow, **sums}))
-        listed.append(f"{info.cross_section:.4g} pb in {run[0].path.name}")
-    note = (
-        f"The files are from runs with different cross-sections ({', '.join(listed)}). They are added, with "
-        "weights in pb, which is right only if the runs do not overlap, as with slices of p̂T."
-    )
     total = pool_infos(scaled)
-    update = {"cross_section": total.sum_of_weights, "notes": (*pooled.notes, note)}
-    return total.model_copy(update=update), scales
+    return total.model_copy(update={"cross_section": total.sum_of_weights}), scales
+
+
+def merged_jets(parts: Iterable[tuple[Iterable[ak.Array], float, int]]) -> Iterator[ak.Array]:
+    """The jets of several files, each given with the factor on its weights and its events (0 if unknown).
+
+    Event numbers continue from file to file.
+    """
+    first_event = 0
+    for chunks, scale, events in parts:
+        for jets in chunks:
+            events = max(events, 1 + int(ak.max(jets["event"], initial=0, mask_identity=False)))
+            jets["event"], jets["weight"] = jets["event"] + first_event, jets["weight"] * scale
+            yield jets
+        first_event += events
 
 
 def _relative_variance(info: NtupleInfo) -> float:

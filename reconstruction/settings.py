@@ -103,3 +103,20 @@ class JetSettings(BaseModel):
             if low >= high:
                 raise ValueError(f"the window {name} is empty: {low:g} is not below {high:g}")
         return self
+
+
+class DetectorSettings(BaseModel):
+    """Distortions of the stored jets, mostly for variations."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    jet_energy_scale: float = Field(1.0, ge=0.5, le=2, description="A factor on each jet's pT and mass.")
+    jet_energy_resolution: float = Field(0.0, ge=0, le=0.2, description="The Gaussian spread of that factor.")
+    tracking_efficiency: float = Field(
+        1.0, gt=0, le=1, description="The chance that a charged constituent is kept."
+    )
+
+    def reach(self, low: float, high: float) -> tuple[float, float]:
+        """The window of stored pT from which jets move into (low, high), out to 3.5 σ: all but 0.02% a side."""
+        spread = 3.5 * self.jet_energy_resolution
+        return low / (self.jet_energy_scale * (1 + spread)), high / (self.jet_energy_scale * (1 - spread))

@@ -68,7 +68,10 @@ def _stage_settings(settings: list[str] | None, tables: dict[str, Any], **select
 @app.command()
 def run(
     study: Annotated[
-        str, Argument(help="A TOML file, or a preset: quick, paper, spectra or embedded.")
+        str,
+        Argument(
+            help="A TOML file, an earlier results.json, or a preset: quick, paper, spectra or embedded."
+        ),
     ] = "quick",
     out: Annotated[Path, Option(metavar="DIR", help="The output folder.")] = Path("results"),
     jets: Annotated[int | None, Option(min=1, help="Selected jets per sample.")] = None,
@@ -156,8 +159,8 @@ def reconstruct(
     overwrite: Overwrite = False,
 ) -> None:
     """Find the jets in event files and write an ntuple. --set takes keys of selection."""
-    from jettopics.analysis.output.progress import progress_display
     from jettopics.analysis.output.terminal import cut_flow_text
+    from jettopics.analysis.runtime.progress import progress_display
     from jettopics.reconstruction import JetSettings, reconstruct_files
 
     settings = ["selection.subtraction={}"] * subtract_background + (settings or [])
@@ -189,7 +192,7 @@ def analyze(
     out: Annotated[Path, Option(metavar="DIR", help="The output folder.")],
     observable: Annotated[str, Option(metavar="NAME", help="What separates the topics.")] = "multiplicity",
     substructure: Annotated[
-        list[str] | None, Option(metavar="NAME", help="What to unfold. Repeatable.")
+        list[str] | None, Option(metavar="NAME", help="What to demix. Repeatable.")
     ] = None,
     estimator: Annotated[
         str, Option(metavar="NAME", help="Only skew-normal, ratio-fit, roc-fit or anchor-bin.")

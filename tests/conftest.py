@@ -82,7 +82,7 @@ def toy_file(tmp_path):
 @pytest.fixture
 def no_figures(monkeypatch):
     """Figures and exports have tests of their own, and take longer than the numbers."""
-    monkeypatch.setattr("jettopics.analysis.output.writing.publish", lambda *_: None)
+    monkeypatch.setattr("jettopics.analysis.output.publishing.publish", lambda *_: None)
 
 
 @pytest.fixture

@@ -1,12 +1,14 @@
 """The statistics: κ, topics, fractions and substructure."""
 
-from .demixing import find_topics
+from .demixing import Topics, find_topics
 from .formulas import fractions, unfold
 from .histogram import Histogram
 from .kappa import EstimatorSettings, InseparableError, estimate_kappas, irreducibility
+from .mixture import Mixture
 from .quantity import Quantity
-from .records import Binned, Closure, Topics, Unfolded
+from .records import Binned, Closure, Unfolded
 from .sample import PerJet, Sample
+from .uncertain import Uncertain, propagate
 
 __all__ = [
     "Binned",
@@ -14,14 +16,17 @@ __all__ = [
     "EstimatorSettings",
     "Histogram",
     "InseparableError",
+    "Mixture",
     "PerJet",
     "Quantity",
     "Sample",
     "Topics",
+    "Uncertain",
     "Unfolded",
     "estimate_kappas",
     "find_topics",
     "fractions",
     "irreducibility",
+    "propagate",
     "unfold",
 ]

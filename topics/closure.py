@@ -6,16 +6,20 @@ and only the fraction does: f_C = λ f_A + (1 − λ) f_B.
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 import scipy
 
-from .draws import JointDraws, State, gaussian_draws
-from .formulas import fractions
 from .histogram import Histogram
+from .mixture import ALL, Mixture
 from .records import Closure
+from .uncertain import Uncertain, propagate
 
 # Bins are merged until each sample has about this many jets in each, so that χ² is distributed as χ².
 LEAST_JETS = 25
+# λ lies outside 0 to 1 for a sample that is purer than A or B. This allows for f_A − f_B down to 0.2.
+MIX_RANGE = (-5, 6)
 
 
 def _merger(histograms: tuple[Histogram, ...]) -> np.ndarray:
@@ -33,21 +37,29 @@ def _merger(histograms: tuple[Histogram, ...]) -> np.ndarray:
     return (group == np.arange(group[-1] + 1)[:, None]).astype(float)
 
 
-def closure_test(
-    a: Histogram, b: Histogram, third: Histogram, draws: JointDraws, rng: np.random.Generator
-) -> Closure:
+@dataclass(frozen=True, eq=False)
+class ClosureFit:
+    """The best λ, as `mix`, and how well it describes the third sample."""
+
+    mix: Uncertain
+    chi2: float
+    dof: int
+
+    def summary(self, shares: Uncertain) -> Closure:
+        """The test with the third sample's fraction, for the `shares` f_A and f_B."""
+        fraction = propagate(lambda mix, f: mix * f[:, :1] + (1 - mix) * f[:, 1:], self.mix, shares)
+        p_value = float(scipy.special.chdtrc(self.dof, self.chi2)) if self.dof else 1.0
+        return Closure(fraction.quantity(within=(0, 1)), self.chi2, self.dof, p_value)
+
+
+def fit_closure(a: Mixture, b: Mixture, third: Mixture) -> ClosureFit:
     """Minimise χ² = rᵀ [V_C + λ² V_A + (1 − λ)² V_B]⁻¹ r, with r = p_C − λ p_A − (1 − λ) p_B."""
     samples = (a, b, third)
     # The shares sum to one, so the last bin says nothing new.
-    merge = _merger(samples)[:-1]
-
-    def shares(contents: np.ndarray) -> np.ndarray:
-        contents = contents[..., : len(a.values)]
-        return contents @ merge.T / contents.sum(axis=-1, keepdims=True)
-
-    p_a, p_b, p_c = (shares(part.values) for part in samples)
-    gradients = [(merge - p[:, None]) / part.total for p, part in zip((p_a, p_b, p_c), samples, strict=True)]
-    v_a, v_b, v_c = (g @ part.covariance_matrix @ g.T for g, part in zip(gradients, samples, strict=True))
+    merge = _merger(tuple(side.histogram() for side in samples))[:-1]
+    shares = [side.parts[ALL, None].per_jet.linear(lambda rows: rows @ merge.T) for side in samples]
+    p_a, p_b, p_c = (share.value for share in shares)
+    v_a, v_b, v_c = (share.stat_covariance() for share in shares)
 
     def precision(mix: float) -> np.ndarray:
         return np.linalg.pinv(v_c + mix**2 * v_a + (1 - mix) ** 2 * v_b, hermitian=True)
@@ -56,19 +68,8 @@ def closure_test(
         residual = p_c - mix * p_a - (1 - mix) * p_b
         return float(residual @ precision(mix) @ residual)
 
-    best = scipy.optimize.minimize_scalar(chi2, bounds=(-5, 6), method="bounded")
-    lever = precision(best.x) @ (p_a - p_b)
-    lever /= lever @ (p_a - p_b)
-    third_draws = shares(third.values + gaussian_draws(third.covariance_matrix, len(draws.total.a), rng))
-
-    def fraction(state: State) -> np.ndarray:
-        drawn_c = p_c if state is draws.best else third_draws
-        moved = drawn_c - p_c - best.x * (shares(state.a) - p_a) - (1 - best.x) * (shares(state.b) - p_b)
-        mix = best.x + (moved @ lever)[..., None]
-        fraction_a, fraction_b = fractions(state.kappa_ab, state.kappa_ba)
-        return mix * fraction_a + (1 - mix) * fraction_b
-
-    dof = len(merge) - 1
-    return Closure(
-        draws.quantity(fraction), best.fun, dof, float(scipy.special.chdtrc(dof, best.fun)) if dof else 1.0
-    )
+    best = scipy.optimize.minimize_scalar(chi2, bounds=MIX_RANGE, method="bounded")
+    lever = (precision(best.x) @ (p_a - p_b))[:, None]
+    lever /= (p_a - p_b) @ lever
+    moved = propagate(lambda a, b, c: (c - best.x * a - (1 - best.x) * b) @ lever, *shares)
+    return ClosureFit(replace(moved, value=np.array([best.x])), best.fun, len(merge) - 1)

@@ -11,7 +11,7 @@ class Quantity:
     """A value with its errors, as standard deviations.
 
     Attributes:
-        error: The total. Where the interval is asymmetric, its longer side.
+        error: The total. Where the interval is asymmetric, it covers the longer side.
         stat: Its statistical part.
         systematics: The parts of the total that come from a study's variations, by source.
         low: The lower end of the total 68% interval; by default, `value` − `error`.

@@ -1,4 +1,4 @@
-"""What demixing returns."""
+"""The finished numbers of demixing, as they are stored."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from .arrays import Array
-from .kappa import KappaEstimate, KappaResult
 from .quantity import Quantity
 
 
@@ -65,30 +64,3 @@ class Closure:
     chi2: float
     dof: int
     p_value: float
-
-
-@dataclass(frozen=True, eq=False)
-class Topics:
-    """The topics of two samples, A being the one richer in the quark-like topic.
-
-    Attributes:
-        kappas: Both κ from every estimator, with their health.
-        fraction_a: The share of the quark-like topic in A.
-        fraction_b: Its share in B.
-        fraction_correlation: The correlation of the two, for the total errors.
-        topics: The separating observable, unfolded.
-        substructure: The other observables, unfolded.
-        swapped: Whether the samples were given the other way round.
-        irreducibility: κ_qg and κ_gq of A's labelled jets, where there are enough.
-        closure: The test on a third sample, if one was given.
-    """
-
-    kappas: KappaResult = field(repr=False)
-    fraction_a: Quantity
-    fraction_b: Quantity
-    fraction_correlation: float
-    topics: Unfolded = field(repr=False)
-    substructure: dict[str, Unfolded] = field(repr=False)
-    swapped: bool
-    irreducibility: KappaEstimate | None = field(repr=False)
-    closure: Closure | None

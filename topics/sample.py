@@ -1,18 +1,20 @@
-"""A jet sample as the statistics sees it: sums in bins, with one covariance across all observables."""
+"""A jet sample as the statistics sees it: sums in bins, with one covariance across observables and pT bins."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 import numpy as np
 import scipy
 
+from .arrays import PackedArray, SparseMatrix
 from .histogram import Histogram
-from .quantity import Quantity
+from .mixture import ALL, Binning, Contents, Mixture
+from .uncertain import Uncertain
 
-JETS_PER_CHUNK = 100_000
+# Keeps the matrix of one chunk's contributions to some tens of MB.
+EVENTS_PER_CHUNK = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,39 +31,11 @@ class PerJet:
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Where one observable lies among a sample's sums.
+    """Where one observable lies among the sums of a pT bin: its first bin, and the jets that filled it."""
 
-    Attributes:
-        bins: The place of its bin contents.
-        jets: The place of the sums that add up to its number of jets; None if it is given per jet already.
-        profile: A profile stays a mean per jet; anything else is brought to unit area.
-    """
-
-    edges: np.ndarray
-    bins: slice
-    jets: slice | None
-    profile: bool = False
-
-    def per_jet(self, sums: np.ndarray) -> np.ndarray:
-        """The mean content of each bin per jet, for one vector of sums or a stack of them."""
-        jets = 1.0 if self.jets is None else sums[..., self.jets].sum(axis=-1, keepdims=True)
-        return sums[..., self.bins] / jets
-
-    def density(self, per_jet: np.ndarray) -> np.ndarray:
-        """Means per jet as they are shown: over the bin width, and with unit area unless a profile."""
-        if self.profile:
-            return per_jet / np.diff(self.edges)
-        area = per_jet.sum(axis=-1, keepdims=True)
-        return per_jet / np.where(area == 0, np.nan, area) / np.diff(self.edges)
-
-
-@dataclass(frozen=True, eq=False)
-class Labelled:
-    """The jets of a sample that carry a quark or a gluon label, and the quarks' share of them."""
-
-    quark: Sample | None
-    gluon: Sample | None
-    quark_fraction: Quantity
+    binning: Binning
+    start: int
+    jets: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,79 +43,97 @@ class Sample:
     """One mixture of jets. Make it with `from_jets` or `from_histograms`.
 
     Attributes:
-        histogram: The observable that separates the topics. Its contents are the first of `sums`.
-        substructure: The observables to unfold.
-        sums: The bin contents of all of them, end to end.
-        covariance: Their joint covariance.
+        separating: The observables that can separate the topics. A single one has the name "".
+        substructure: The observables to demix.
+        sums: (pT bins, sums) the bin contents of all of them.
+        covariance: That of all the sums, one pT bin after another.
+        labelled: The sums of the jets that are labelled "quark" or "gluon".
     """
 
-    histogram: Histogram
-    sums: np.ndarray
-    covariance: np.ndarray
-    substructure: Mapping[str, Block] = field(default_factory=dict)
-    labelled: Labelled | None = None
+    separating: dict[str, Block]
+    substructure: dict[str, Block]
+    sums: PackedArray
+    covariance: SparseMatrix
+    labelled: dict[str, Sample] = field(default_factory=dict)
 
     def __repr__(self) -> str:
-        return f"<Sample of weight {self.histogram.total:g} with substructure {list(self.substructure)}>"
+        return f"<Sample in {len(self.sums)} pT bins, of {[*self.separating, *self.substructure]}>"
 
     @property
-    def block(self) -> Block:
-        """The block of the separating observable."""
-        bins = slice(0, len(self.histogram.values))
-        return Block(self.histogram.edges, bins, bins)
+    def histogram(self) -> Histogram:
+        """That of the first separating observable, in the first pT bin."""
+        return self.mixture().histogram()
+
+    def mixture(self, pt_bin: int = 0, separating: str | None = None) -> Mixture:
+        """The jets of one pT bin, with one of the separating observables; by default, the first."""
+        chosen = next(iter(self.separating)) if separating is None else separating
+        parts = {}
+        for kind, sample in {ALL: self, **self.labelled}.items():
+            for name, block in [(None, sample.separating.get(chosen)), *sample.substructure.items()]:
+                if block is not None:
+                    columns = np.append(block.start + np.arange(len(block.binning.edges) - 1), block.jets)
+                    indices = pt_bin * sample.sums.shape[1] + columns
+                    sums = Uncertain.of_sums(sample.sums.ravel(), sample.covariance, indices)
+                    parts[kind, name] = Contents(block.binning, sums)
+        return Mixture(parts)
 
     @classmethod
     def from_histograms(
         cls,
-        histogram: Histogram,
+        histogram: Histogram | Mapping[str, Histogram],
         distributions: Mapping[str, Histogram] = {},
         profiles: Mapping[str, Histogram] = {},
-        labelled: tuple[Sample, Sample] | None = None,
-        shown: Mapping[str, slice] = {},
+        labelled: tuple[Sample, Sample] | Mapping[str, Sample] | None = None,
     ) -> Sample:
         """A sample of separate histograms, which have to be taken as independent of each other.
 
         Args:
-            histogram: The separating observable.
-            distributions: Substructure with one entry per jet; each is normalised to its own total.
+            histogram: The separating observable, or several by name.
+            distributions: Substructure with one entry per jet. Under- and overflow count as jets, in no bin.
             profiles: Substructure given as means per jet, such as the jet shape.
             labelled: The sample's labelled quark jets and gluon jets.
-            shown: For distributions with under- or overflow bins, the other bins. All count as jets.
         """
-        blocks, start = {}, len(histogram.values)
-        given = {**distributions, **profiles}
-        for name, part in given.items():
-            bins = slice(start, start := start + len(part.values))
-            low, high, _ = shown.get(name, slice(None)).indices(len(part.values))
-            inner = slice(bins.start + low, bins.start + high)
-            blocks[name] = Block(
-                part.edges[low : high + 1], inner, None if name in profiles else bins, name in profiles
-            )
-        parts = [histogram, *given.values()]
-        truth = None
-        if labelled is not None:
-            totals = np.array([kind.histogram.total for kind in labelled])
-            covariance = np.diag([kind.histogram.covariance_matrix.sum() for kind in labelled])
-            quark, gluon = (kind if kind.histogram.total > 0 else None for kind in labelled)
-            truth = Labelled(quark, gluon, _first_share(totals, covariance)) if totals.sum() > 0 else None
+        separating = {"": histogram} if isinstance(histogram, Histogram) else histogram
+        sums: list[np.ndarray] = []
+        covariances = []
+
+        def block(part: Histogram, shown: slice, profile: bool = False) -> Block:
+            size, start = len(part.values), sum(map(len, sums))
+            with_total = scipy.sparse.vstack([scipy.sparse.eye_array(size), np.full((1, size), not profile)])
+            given = scipy.sparse.diags_array(part.variances) if part.covariance is None else part.covariance
+            sums.append(np.append(part.values, 1 if profile else part.total))
+            covariances.append(with_total @ scipy.sparse.csr_array(given) @ with_total.T)
+            low, high, _ = shown.indices(size)
+            flows = part.underflow and low == 0, part.overflow and high == size
+            binning = Binning(part.edges[low : high + 1], profile, part.unfolded, *flows)
+            return Block(binning, start + low, start + size)
+
         return cls(
-            histogram,
-            np.concatenate([part.values for part in parts]),
-            scipy.linalg.block_diag(*(part.covariance_matrix for part in parts)),
-            blocks,
-            truth,
+            {name: block(part, slice(None)) for name, part in separating.items()},
+            {
+                name: block(part, part.inner, name in profiles)
+                for name, part in {**distributions, **profiles}.items()
+            },
+            np.concatenate(sums)[None],
+            scipy.sparse.block_diag(covariances, format="csr"),
+            dict(
+                zip(("quark", "gluon"), labelled, strict=True)
+                if isinstance(labelled, tuple)
+                else labelled or {}
+            ),
         )
 
     @classmethod
     def from_jets(
         cls,
-        observable: PerJet,
+        observable: PerJet | Mapping[str, PerJet],
         substructure: Mapping[str, PerJet] = {},
         *,
         weight: np.ndarray | None = None,
         event: np.ndarray | None = None,
         quark: np.ndarray | None = None,
         gluon: np.ndarray | None = None,
+        pt: PerJet | None = None,
     ) -> Sample:
         """A sample of single jets, with errors that treat each event as one independent draw.
 
@@ -149,55 +141,48 @@ class Sample:
         Poisson bootstrap by event with infinitely many replicas.
 
         Args:
-            observable: The separating observable. Values beyond its edges count in the end bins.
-            substructure: The observables to unfold. Values beyond their edges count in no bin.
+            observable: The separating observable, or several by name. Values beyond the edges count in the
+                end bins.
+            substructure: The observables to demix. Values beyond their edges count in no bin.
             weight: Each jet's weight; 1 by default.
             event: Each jet's event; by default no two jets share one.
             quark: Which jets are labelled as quarks, if any are known to be.
             gluon: The same for gluons.
+            pt: The bins of pT, and each jet's. Jets beyond them are left out. By default there is one bin.
         """
-        count = len(observable.values)
+        separating = {"": observable} if isinstance(observable, PerJet) else observable
+        count = len(next(iter(separating.values())).values)
         weight = np.ones(count) if weight is None else np.asarray(weight, np.float64)
         event = np.arange(count) if event is None else np.asarray(event)
-        centres = (observable.edges[:-1] + observable.edges[1:]) / 2
+        pt = pt or PerJet(np.arange(2), np.zeros(count))
         parts = [
-            PerJet(observable.edges, np.clip(observable.values, centres[0], centres[-1])),
-            *substructure.values(),
+            PerJet(part.edges, np.clip(part.values, *part.edges[[0, -1]])) for part in separating.values()
         ]
+        parts += substructure.values()
         starts = np.cumsum([0, *(len(part.edges) - 1 for part in parts)]).tolist()
-        first = slice(0, starts[1])
-        blocks = {
-            name: Block(part.edges, slice(*span), first, part.values.ndim == 2)
-            for (name, part), span in zip(substructure.items(), pairwise(starts[1:]), strict=True)
-        }
+        blocks = [
+            Block(Binning(part.edges, profile=part.values.ndim == 2), start, starts[-1])
+            for part, start in zip(parts, starts, strict=False)
+        ]
+        named = (
+            dict(zip(separating, blocks, strict=False)),
+            dict(zip(substructure, blocks[len(separating) :], strict=True)),
+        )
+        parts.append(PerJet(np.arange(2), np.ones((count, 1), bool)))
+        inside = (pt.values >= pt.edges[0]) & (pt.values < pt.edges[-1])
 
-        def fill(rows: np.ndarray, labelled: Labelled | None = None) -> Sample:
-            sums, covariance = _sums_by_event(parts, weight, event, rows)
-            own = covariance[first, first]
+        def filled(jets: np.ndarray, labelled: dict[str, Sample]) -> Sample:
             return cls(
-                Histogram(observable.edges, sums[first], np.diag(own), own),
-                sums,
-                covariance,
-                blocks,
-                labelled,
+                *named, *_sums_by_event(parts, pt, weight, event, np.flatnonzero(jets & inside)), labelled
             )
 
-        truth = None
-        if quark is not None and gluon is not None and weight[quark | gluon].sum() > 0:
-            kinds = PerJet(np.arange(3.0), np.column_stack([quark, gluon]))
-            share = _first_share(*_sums_by_event([kinds], weight, event, np.arange(count)))
-            quarks, gluons = (
-                fill(np.flatnonzero(kind)) if weight[kind].sum() > 0 else None for kind in (quark, gluon)
-            )
-            truth = Labelled(quarks, gluons, share)
-        return fill(np.arange(count), truth)
-
-
-def _first_share(totals: np.ndarray, covariance: np.ndarray) -> Quantity:
-    """f = q / (q + g), whose gradient is (g, −q) / (q + g)²."""
-    gradient = np.array([totals[1], -totals[0]]) / totals.sum() ** 2
-    error = float(np.sqrt(max(gradient @ covariance @ gradient, 0.0)))
-    return Quantity(float(totals[0] / totals.sum()), error, error)
+        kinds = (
+            {} if quark is None or gluon is None else {"quark": np.asarray(quark), "gluon": np.asarray(gluon)}
+        )
+        labelled = (
+            {kind: filled(jets, {}) for kind, jets in kinds.items()} if np.any([*kinds.values()]) else {}
+        )
+        return filled(inside, labelled)
 
 
 def _contributions(part: PerJet, rows: np.ndarray) -> scipy.sparse.csr_array:
@@ -213,18 +198,26 @@ def _contributions(part: PerJet, rows: np.ndarray) -> scipy.sparse.csr_array:
 
 
 def _sums_by_event(
-    parts: list[PerJet], weight: np.ndarray, event: np.ndarray, rows: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+    parts: list[PerJet], pt: PerJet, weight: np.ndarray, event: np.ndarray, rows: np.ndarray
+) -> tuple[np.ndarray, scipy.sparse.csr_array]:
     """Σ_e x_e and Σ_e x_e x_eᵀ over the jets in `rows`."""
     rows = rows[np.argsort(event[rows], kind="stable")]
     event_starts = np.append(np.unique(event[rows], return_index=True)[1], len(rows))
-    size = sum(len(part.edges) - 1 for part in parts)
-    sums, covariance = np.zeros(size), np.zeros((size, size))
-    for first in range(0, len(event_starts) - 1, JETS_PER_CHUNK):
-        starts = event_starts[first : first + JETS_PER_CHUNK + 1]
+    width = sum(len(part.edges) - 1 for part in parts)
+    size = width * (len(pt.edges) - 1)
+    sums, covariance = np.zeros(size), scipy.sparse.csr_array((size, size))
+    for first in range(0, len(event_starts) - 1, EVENTS_PER_CHUNK):
+        starts = event_starts[first : first + EVENTS_PER_CHUNK + 1]
         chunk = rows[starts[0] : starts[-1]]
         jets = scipy.sparse.hstack([_contributions(part, chunk) for part in parts], format="csr")
+        pt_bin = np.repeat(
+            np.searchsorted(pt.edges, pt.values[chunk], side="right") - 1, np.diff(jets.indptr)
+        )
+        jets = scipy.sparse.csr_array(
+            (jets.data, (jets.indices + width * pt_bin).astype(jets.indices.dtype), jets.indptr),
+            (len(chunk), size),
+        )
         events = scipy.sparse.csr_array((weight[chunk], np.arange(len(chunk)), starts - starts[0])) @ jets
         sums += events.sum(axis=0)
-        covariance += (events.T @ events).toarray()
-    return sums, covariance
+        covariance += events.T @ events
+    return sums.reshape(-1, width), covariance

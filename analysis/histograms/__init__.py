@@ -5,7 +5,7 @@ from jettopics.analysis.histograms.objects import as_histogram
 from jettopics.analysis.histograms.sources import (
     read_covariance,
     read_histogram,
-    read_labelled,
+    read_with_labels,
     split_source,
 )
 
@@ -14,6 +14,6 @@ __all__ = [
     "as_histogram",
     "read_covariance",
     "read_histogram",
-    "read_labelled",
+    "read_with_labels",
     "split_source",
 ]

@@ -71,24 +71,21 @@ def read_histogram(
         InputError: If the histogram is missing, damaged or ambiguous.
         OSError: If the file cannot be read.
     """
+    return read_with_labels(
+        source, values_are_densities=values_are_densities, whole_numbers=whole_numbers, labels=False
+    )[0]
+
+
+def read_with_labels(source: str | Path, *, labels: bool = True, **meaning: bool) -> list[Histogram]:
+    """A histogram, followed by its `NAME_quark_truth` and `NAME_gluon_truth` if the file has either."""
     path, name = split_source(source)
     with _located(source):
         tables = _format(path).tables(path)
-        table = tables[_choose(name, list(tables), "histogram")]()
-        return interpret(table, values_are_densities=values_are_densities, whole_numbers=whole_numbers)
-
-
-def read_labelled(source: str | Path, *, whole_numbers: bool = False) -> tuple[Histogram, Histogram] | None:
-    """Read `NAME_quark_truth` and `NAME_gluon_truth` of a histogram, or give None if the file has neither."""
-    path, name = split_source(source)
-    with _located(source):
-        names = list(_format(path).tables(path))
-        name = _choose(name, names, "histogram")
-    companions = [name + suffix for suffix in _TRUTH_SUFFIXES]
-    if not {companion.casefold() for companion in companions} & {known.casefold() for known in names}:
-        return None
-    quark, gluon = (read_histogram(f"{path}:{other}", whole_numbers=whole_numbers) for other in companions)
-    return quark, gluon
+        names = [_choose(name, list(tables), "histogram")]
+        companions = [names[0] + suffix for suffix in _TRUTH_SUFFIXES]
+        if labels and {name.casefold() for name in companions} & {known.casefold() for known in tables}:
+            names += [_choose(name, list(tables), "histogram") for name in companions]
+        return [interpret(tables[name](), **meaning) for name in names]
 
 
 def read_covariance(source: str | Path, histogram: Histogram) -> Histogram:

@@ -1,1 +1,1 @@
-"""What a study writes: results, figures and the report."""
+"""The step `write`: from the results alone to JSON, figures, the report and the exports."""

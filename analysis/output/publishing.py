@@ -1,57 +1,41 @@
-"""What is made from finished results."""
+"""Writing all that is made from finished results into a folder."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from concurrent.futures import Future, as_completed
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from ..results import Results, load_results
-from ..shards.workers import Workers, local_workers
+from ..runtime.folder import FIGURES, HEPDATA, HISTOGRAMS, REPORT, RESULTS, Folder, output_folder
+from ..runtime.progress import progress_display
+from ..runtime.workers import Workers, local_workers
 from .figures.catalogue import planned_figures
 from .figures.drawing import draw_planned
 from .figures.styles import check_style
-from .folder import locked
 from .hepdata import write_hepdata
-from .progress import Progress, progress_display
 from .report import write_report
 from .root_export import write_root
 
-FIGURES, REPORT, HEPDATA, HISTOGRAMS = "figures", "report.html", "hepdata", "histograms.root"
-PUBLISHED = (FIGURES, REPORT, HEPDATA, HISTOGRAMS)
 # Each job carries the results with it, so there are few.
 FIGURES_PER_JOB = 8
 
 
-def publish(
-    results: Results, folder: Path, workers: Workers, progress: Progress, style: str | None = None
+def write(
+    results: Results,
+    out: str | Path | Folder = "results",
+    *,
+    workers: int | Workers | None = None,
+    progress: bool = True,
 ) -> None:
-    """Write the figures, the report and the exports."""
-    plans = planned_figures(results)
-    jobs: list[Callable[[], Any]] = [
-        partial(draw_planned, results, plans[at : at + FIGURES_PER_JOB], folder / FIGURES, style)
-        for at in range(0, len(plans), FIGURES_PER_JOB)
-    ]
-    exports: list[Callable[[], Any]] = [
-        partial(write_hepdata, results, folder / HEPDATA),
-        partial(write_root, results, folder / HISTOGRAMS),
-    ]
-    bar = progress.bar("figures and report", len(jobs) + len(exports) + 1)
-    submitted: list[Future[Any]] = []
-    for job in (*exports, *jobs):
-        # A handful of figures is not worth the start of a worker.
-        if len(jobs) <= 1:
-            job()
-            bar.advance()
-        else:
-            submitted.append(workers.executor.submit(job))
-            submitted[-1].add_done_callback(lambda _: bar.advance())
-    for done in as_completed(submitted):
-        done.result()
-    write_report(results, plans, folder / FIGURES, folder / REPORT)
-    bar.advance()
+    """Write `results.json`, the figures, the report and the exports. Our earlier, different ones are put aside."""
+    with output_folder(out, results.provenance.inputs) as folder:
+        folder.require(RESULTS)
+        path, text = folder.path / RESULTS, results.to_json().encode()
+        if not (path.is_file() and path.read_bytes() == text):
+            (folder.staging / RESULTS).write_bytes(text)
+            folder.put_aside(FIGURES, REPORT, HEPDATA, HISTOGRAMS, "new", RESULTS)
+            folder.install()
+        publish(results, folder, None, workers, progress)
 
 
 def redraw(
@@ -67,11 +51,32 @@ def redraw(
     """
     check_style(style)
     folder = Path(folder)
-    if folder.name == "results.json" and not folder.is_dir():
+    if folder.name == RESULTS and not folder.is_dir():
         folder = folder.parent
-    if not (folder / "results.json").is_file():
+    if not (folder / RESULTS).is_file():
         raise FileNotFoundError(f"{folder}: there is no results.json here to draw from")
-    with locked(folder), local_workers(workers) as pool, progress_display(progress) as display:
-        results = load_results(folder)
-        publish(results, folder, pool, display, style)
+    with output_folder(folder, (results := load_results(folder)).provenance.inputs) as held:
+        publish(results, held, style, workers, progress)
     return results
+
+
+def publish(
+    results: Results, folder: Folder, style: str | None, workers: int | Workers | None, progress: bool
+) -> None:
+    plans, staging = planned_figures(results), folder.staging
+    jobs = [
+        partial(write_hepdata, results, staging / HEPDATA),
+        partial(write_root, results, staging / HISTOGRAMS),
+    ]
+    jobs += [
+        partial(draw_planned, results, plans[at : at + FIGURES_PER_JOB], staging / FIGURES, style)
+        for at in range(0, len(plans), FIGURES_PER_JOB)
+    ]
+    # A handful of figures is not worth the start of a worker.
+    with (
+        local_workers(workers if len(plans) > FIGURES_PER_JOB else 1) as pool,
+        progress_display(progress) as display,
+    ):
+        pool.run(jobs, display.bar("figures and report", len(jobs)))
+    write_report(results, plans, staging / FIGURES, staging / REPORT)
+    folder.install()

@@ -1,32 +1,37 @@
-"""Reading a study from a TOML file or a preset."""
+"""Reading a study from a TOML file, a preset or an earlier study's record."""
 
 from __future__ import annotations
 
 import glob
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from jettopics.reconstruction.errors import InputError
+from jettopics.reconstruction.errors import InputError, located
 
+from ..results import load_results
 from .model import Study
 from .validation import validated
 from .variations import patched, varied_studies
 
 PRESET_FOLDER = Path(__file__).with_name("presets")
 PRESETS = ("quick", "paper", "spectra", "embedded")
+# Hundreds of times the largest preset.
 MAX_BYTES = 1_000_000
 
 _FILE_KEYS = {"a", "b", "third", "sideband", "covariance_a", "covariance_b", "quark", "gluon", "files"}
+_FILE_KEYS |= {"observable", "substructure"}
 
 
 def load_study(study: str | Path = "quick", **changes: Any) -> Study:
-    """Read and check a study file or a preset. File names in it are relative to the file.
+    """Read and check a study file, a preset, or the record of an earlier study.
 
     Args:
-        study: A TOML file, or one of `quick`, `paper`, `spectra` and `embedded`.
+        study: A TOML file, whose file names are relative to it; one of `quick`, `paper`, `spectra` and
+            `embedded`; or a `results.json`, whose file names are relative to the working directory.
         changes: Settings to replace, with nested dictionaries for tables.
 
     Example:
@@ -40,26 +45,25 @@ def load_study(study: str | Path = "quick", **changes: Any) -> Study:
                 f"{study}: no such study file, and not one of the presets {', '.join(PRESETS)}"
             )
         path = PRESET_FOLDER / f"{str(study).lower()}.toml"
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path}: a study file may have at most {MAX_BYTES:,} bytes")
-    try:
-        loaded = validated(Study, _parsed(path.read_text(encoding="utf-8-sig")))
-        loaded = patched(loaded, _anchored(loaded.model_dump(exclude_unset=True), path.resolve().parent))
+    with located(path):
+        if path.suffix.lower() == ".json":
+            loaded = validated(Study, load_results(path).provenance.study)
+        else:
+            typed = validated(Study, _parsed(path)).model_dump(exclude_unset=True)
+            loaded = validated(Study, with_files(typed, partial(_anchored, path.resolve().parent)))
         varied_studies(loaded)
-    except UnicodeDecodeError as error:
-        raise InputError(
-            f"{path}: byte {error.start} is not UTF-8, which TOML requires; save it as UTF-8"
-        ) from error
-    except RecursionError as error:
-        raise InputError(f"{path}: tables or lists are nested too deeply") from error
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
     return patched(loaded, changes)
 
 
-def _parsed(text: str) -> dict[str, Any]:
+def _parsed(path: Path) -> dict[str, Any]:
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"a study file may have at most {MAX_BYTES:,} bytes")
     try:
-        settings = tomllib.loads(text)
+        settings = tomllib.loads(text := path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise InputError(f"byte {error.start} is not UTF-8, which TOML requires; save it as UTF-8") from error
+    except RecursionError as error:
+        raise InputError("tables or lists are nested too deeply") from error
     except tomllib.TOMLDecodeError as error:
         # The quoted line shows what an editor hides, such as a no-break space.
         line = re.search(r"at line (\d+)", str(error))
@@ -70,15 +74,18 @@ def _parsed(text: str) -> dict[str, Any]:
     return settings
 
 
-def _anchored(given: Any, folder: Path, key: str = "") -> Any:
-    """The same settings with every file name taken from `folder`."""
-    if isinstance(given, Mapping):
-        return {name: _anchored(value, folder, name) for name, value in given.items()}
-    if isinstance(given, list | tuple):
-        return [_anchored(value, folder, key) for value in given]
-    if isinstance(given, str) and (
-        key in _FILE_KEYS or (key in ("observable", "substructure") and ".py:" in given)
-    ):
-        has_wildcard = "*" in given or "?" in given
-        return str(Path(glob.escape(str(folder)) if has_wildcard else folder) / Path(given).expanduser())
-    return given
+def _anchored(folder: Path, name: str) -> list[str]:
+    has_wildcard = "*" in name or "?" in name
+    return [str(Path(glob.escape(str(folder)) if has_wildcard else folder) / Path(name).expanduser())]
+
+
+def with_files(settings: Any, rename: Callable[[str], list[str]], key: str = "") -> Any:
+    """The same nested settings, with each file name replaced by the one or more that `rename` gives."""
+    if isinstance(settings, Mapping):
+        return {name: with_files(value, rename, name) for name, value in settings.items()}
+    listed = settings if isinstance(settings, list | tuple) else [settings]
+    if key not in _FILE_KEYS or not all(isinstance(name, str) for name in listed):
+        return settings
+    built_in = [name for name in listed if key in ("observable", "substructure") and ".py:" not in name]
+    renamed = [new for name in listed for new in ([name] if name in built_in else rename(name))]
+    return renamed[0] if isinstance(settings, str) and len(renamed) == 1 else renamed

@@ -12,7 +12,7 @@ from jettopics.generation import GeneratorSettings, MediumSettings
 from jettopics.generation.background import BackgroundSettings
 from jettopics.reconstruction import JetSettings
 from jettopics.reconstruction.foreign import BranchMap
-from jettopics.reconstruction.settings import SubtractionSettings
+from jettopics.reconstruction.settings import DetectorSettings, SubtractionSettings
 from jettopics.topics import EstimatorSettings
 
 OneOrMore = BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
@@ -45,7 +45,7 @@ class AnalysisSettings(Settings):
         description='What separates the topics; several give a result each. "FILE.py:FUNCTION" is your own.',
     )
     substructure: Names = Field(
-        ("multiplicity", "shape", "fragmentation", "mass", "zg"), description="The observables to unfold."
+        ("multiplicity", "shape", "fragmentation", "mass", "zg"), description="The observables to demix."
     )
     smearing: Widths = Field(
         (0.0,), description="Widths σ of the N(0, σ) added to a counting observable; a result each."
@@ -64,21 +64,6 @@ class AnalysisSettings(Settings):
         if self.pt_bins and any(low >= high for low, high in pairwise(self.pt_bins)):
             raise ValueError("pt_bins must rise")
         return self
-
-
-class DetectorSettings(Settings):
-    """Distortions of the stored jets, mostly for variations."""
-
-    jet_energy_scale: float = Field(1.0, ge=0.5, le=2, description="A factor on each jet's pT and mass.")
-    jet_energy_resolution: float = Field(0.0, ge=0, le=0.2, description="The Gaussian spread of that factor.")
-    tracking_efficiency: float = Field(
-        1.0, gt=0, le=1, description="The chance that a charged constituent is kept."
-    )
-
-    def reach(self, low: float, high: float) -> tuple[float, float]:
-        """The window of stored pT from which jets move into (low, high), out to 3.5 σ of the resolution."""
-        spread = 3.5 * self.jet_energy_resolution
-        return low / (self.jet_energy_scale * (1 + spread)), high / (self.jet_energy_scale * (1 - spread))
 
 
 class EmbeddingSettings(BackgroundSettings):
@@ -117,6 +102,9 @@ class System(Settings):
     purity_error: float = Field(0.0, ge=0, description="The error of the purity.")
     covariance_a: str | None = Field(None, description="The covariance or correlation matrix of histogram A.")
     covariance_b: str | None = Field(None, description="That of histogram B.")
+    pt: tuple[float, float] | None = Field(
+        None, description="The window of jet pT, in GeV, in which the histograms were filled."
+    )
     calibration: str | None = Field(
         None, description="The system whose labels convert these fractions to parton labels. Unset: this one."
     )
@@ -127,6 +115,18 @@ class System(Settings):
     @property
     def generated(self) -> bool:
         return not self.a
+
+    @property
+    def samples(self) -> dict[str, tuple[str, ...]]:
+        """The files of each sample that is given, by its role."""
+        return {role: files for role in ("a", "b", "third", "sideband") if (files := getattr(self, role))}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _sideband_has_purity(cls, typed: Any) -> Any:
+        if isinstance(typed, dict) and typed.get("sideband") and "purity" not in typed:
+            raise ValueError("a sideband needs a purity")
+        return typed
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
@@ -139,12 +139,11 @@ class System(Settings):
             raise ValueError(f"{', '.join(sorted(stray))} cannot be set for {kind}")
         if not self.sideband and (self.purity < 1 or self.purity_error > 0):
             raise ValueError("a purity needs a sideband to subtract")
-        if self.sideband and "purity" not in self.model_fields_set:
-            raise ValueError("a sideband needs a purity")
         if self.purity_error >= self.purity:
             raise ValueError("purity_error must be below the purity")
-        if self.forward_eta and not 0 <= self.forward_eta[0] < self.forward_eta[1]:
-            raise ValueError("forward_eta must rise, as in [1, 2]")
+        for name, window in {"forward_eta": self.forward_eta, "pt": self.pt}.items():
+            if window and not 0 <= window[0] < window[1]:
+                raise ValueError(f"{name} must rise, as in [1, 2]")
         return self
 
 
@@ -174,6 +173,11 @@ class Study(Settings):
     )
     generator: GeneratorSettings = GeneratorSettings()
     selection: JetSettings = JetSettings()
+    selection_keys: tuple[str, ...] = Field(
+        (),
+        description="The keys of [selection] that given samples must follow; for the rest they keep their own. "
+        "Leave it out, and it lists those that you state.",
+    )
     detector: DetectorSettings = DetectorSettings()
     analysis: AnalysisSettings = AnalysisSettings()
     estimator: EstimatorSettings = EstimatorSettings()
@@ -189,10 +193,24 @@ class Study(Settings):
 
     @property
     def cuts(self) -> dict[str, Any]:
-        """The selection settings that the study states. Given ntuples keep their own for the rest."""
-        stated = {name: getattr(self.selection, name) for name in self.selection.model_fields_set}
+        """The selection settings that every sample follows. Given ntuples keep their own for the rest."""
         bins = self.analysis.pt_bins
-        return stated | ({"pt": (bins[0], bins[-1])} if bins else {})
+        return self.stated_selection | ({"pt": (bins[0], bins[-1])} if bins else {})
+
+    @property
+    def stated_selection(self) -> dict[str, Any]:
+        keys = {*self.selection_keys, *self.selection.model_dump(exclude_defaults=True)}
+        return self.selection.model_dump(include=keys)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _list_selection_keys(cls, typed: Any) -> Any:
+        """A stated default cuts a given sample, and an unstated one does not. So which it is must be a value."""
+        if not isinstance(typed, dict) or "selection_keys" in typed:
+            return typed
+        table = typed.get("selection", {})
+        table = table.model_dump(exclude_unset=True) if isinstance(table, JetSettings) else table
+        return {**typed, "selection_keys": sorted(table) if isinstance(table, dict) else ()}
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -209,7 +227,7 @@ class Study(Settings):
                 raise ValueError(
                     f"the names of the {table} must differ in their letters or digits: {list(names)}"
                 )
-        if "pt" in self.selection.model_fields_set and self.selection.pt != self.cuts["pt"]:
+        if "pt" in self.stated_selection and self.selection.pt != self.cuts["pt"]:
             raise ValueError("selection.pt contradicts analysis.pt_bins, which sets the window by itself")
         if self.embedding and not any(system.generated for system in self.systems.values()):
             raise ValueError("[embedding] acts on generated systems, and the study has none")

@@ -65,14 +65,15 @@ def _explained(text: str) -> list[str]:
 def _table(settings: BaseModel, place: str) -> Iterator[str]:
     yield from ["", f"[{place}]", *_explained(settings.__doc__ or "")] if place else [""]
     tables: dict[str, BaseModel] = {}
+    typed = settings.model_dump(exclude_unset=True)
     for name, field in type(settings).model_fields.items():
         value, inner = getattr(settings, name), f"{place}.{name}".lstrip(".")
-        stated = name in settings.model_fields_set
+        stated = name in typed
         if isinstance(value, BaseModel):
             tables[inner] = value
         elif nested_model(field.annotation):
             tables |= {f"{inner}.{_key(key)}": entry for key, entry in (value or {}).items()}
-        elif stated or not _is_brief(place):
+        elif name != "selection_keys" and (stated or not _is_brief(place)):
             yield from _explained(field.description or "")
             yield f"{'' if stated else '# '}{name} = {'...' if value is None else toml_value(value)}"
     for inner, table in tables.items():

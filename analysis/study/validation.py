@@ -14,6 +14,8 @@ from pydantic import BaseModel, ValidationError, create_model
 
 from jettopics.reconstruction.errors import InputError
 
+from ..runtime.messages import describe
+
 Model = TypeVar("Model", bound=BaseModel)
 
 
@@ -51,16 +53,6 @@ def validated_tables(models: Mapping[str, type[BaseModel]], *layers: Mapping[str
     """Each table of the layers as its model; one that is missing has its defaults."""
     fields: dict[str, Any] = {name: (model, model()) for name, model in models.items()}
     return dict(validated(create_model("Tables", **fields), *layers))
-
-
-def describe(error: ValidationError) -> str:
-    """The first of pydantic's complaints, as `key: cause`."""
-    first = error.errors()[0]
-    place = ".".join(part for part in first["loc"] if isinstance(part, str))
-    cause = first["msg"].removeprefix("Value error, ")
-    if first["type"] not in ("value_error", "missing"):
-        cause += f", not {first['input']!r:.80}"
-    return f"{place}: {cause[0].lower()}{cause[1:]}" if place else cause
 
 
 def alternatives(annotation: Any) -> Iterator[Any]:

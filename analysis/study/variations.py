@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from jettopics.reconstruction.errors import InputError
+from jettopics.reconstruction.errors import InputError, located
 
 from .model import Study, Variation
 from .validation import merged, respelt, validated
@@ -15,12 +15,9 @@ PURITY_SOURCE = "photon purity"
 
 def patched(study: Study, changes: Mapping[str, Any]) -> Study:
     """A copy of `study` with nested `changes`, such as {"estimator": {"estimator": "roc-fit"}}."""
-    return validated(Study, _stated(study), changes)
-
-
-def _stated(study: Study) -> dict[str, Any]:
-    stated = study.model_dump(exclude_unset=True)
-    return {"systems": {name: {} for name in study.systems}, **stated}
+    stated = study.model_dump(exclude_unset=True, exclude={"selection_keys"})
+    systems: dict[str, Any] = {name: {} for name in study.systems}
+    return validated(Study, {"systems": systems, **stated, "selection": study.stated_selection}, changes)
 
 
 def variations(study: Study) -> dict[str, Variation]:
@@ -38,13 +35,11 @@ def variations(study: Study) -> dict[str, Variation]:
 
 
 def varied_studies(study: Study) -> dict[str, Study]:
-    """The whole study as each variation changes it. A ValueError names the variation that is wrong."""
+    """The whole study as each variation changes it. An InputError names the variation that is wrong."""
     varied = {}
     for name, variation in variations(study).items():
-        try:
+        with located(f"variations.{name}"):
             varied[name] = _varied(study, variation)
-        except InputError as error:
-            raise InputError(f"variations.{name}: {error}") from error
     return varied
 
 

@@ -9,7 +9,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..errors import InputError
+from ..errors import InputError, located
 from ..events import EventBatch
 from . import hepmc, jetscape, pu14, root
 from .chunks import Chunk, gather_batches
@@ -36,10 +36,8 @@ def read_events(path: str | os.PathLike[str], *, weight: str | None = None) -> I
             Damage is found when the reading gets there, so batches may have been yielded before.
         OSError: The file cannot be opened.
     """
-    try:
+    with located(os.fspath(path)):
         yield from gather_batches(_read_chunks(Path(path), weight))
-    except InputError as error:
-        raise InputError(f"{os.fspath(path)}: {error}") from error
 
 
 def _read_chunks(path: Path, weight: str | None) -> Iterator[Chunk]:

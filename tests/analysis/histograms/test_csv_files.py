@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jettopics.analysis.histograms import limits, read_histogram, read_labelled
+from jettopics.analysis.histograms import limits, read_histogram, read_with_labels
 
 CLEAN = "low,high,density,error\n-0.5,3.5,0.1,0.01\n3.5,5.5,0.305,0.02\n5.5,9.5,-0.0025,0.005\n"
 LINES = CLEAN.splitlines()
@@ -127,10 +127,10 @@ def test_rows_with_errors_and_labelled_companions(text_file):
     assert histogram.edges.tolist() == [-0.5, 0.5, 1.5, 2.5]
     assert histogram.variances.tolist() == [0, 2.25, 4]
     assert not histogram.unfolded
-    assert [part.total for part in read_labelled(path)] == [6, 3]
-    assert read_labelled(text_file("a,1,2,3")) is None
+    assert [part.total for part in read_with_labels(path)[1:]] == [6, 3]
+    assert len(read_with_labels(text_file("a,1,2,3"))) == 1
     with pytest.raises(ValueError, match="a_gluon_truth"):
-        read_labelled(text_file("a,1,2,3\na_quark_truth,1,1,1"))
+        read_with_labels(text_file("a,1,2,3\na_quark_truth,1,1,1"))
 
 
 def test_first_row_may_number_the_bins(text_file):
@@ -168,7 +168,7 @@ def test_the_authors_files(shared):
     histogram = read_histogram(f"{paper}/pt80100.csv:pp80_photonjet")
     assert histogram.total == histogram.variances.sum() == 859_041
     assert histogram.values @ histogram.centres / histogram.total == pytest.approx(21.25, abs=0.005)
-    quark, gluon = read_labelled(f"{paper}/pt80100.csv:pp80")
+    _, quark, gluon = read_with_labels(f"{paper}/pt80100.csv:pp80")
     assert quark.total / (quark.total + gluon.total) == pytest.approx(0.422, abs=5e-4)
     shape = f"{paper}/substructure/shape_jetpt80100_trackpt0_pp.csv:quark"
     assert 0.9 < read_histogram(shape, values_are_densities=True).total < 1

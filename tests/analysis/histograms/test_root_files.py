@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import uproot
 
-from jettopics.analysis.histograms import read_histogram, read_labelled
+from jettopics.analysis.histograms import read_histogram, read_with_labels
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def test_counts_in_a_folder_with_companions(root_file):
     histogram = read_histogram(f"{path}:pp/n")
     assert histogram.edges.tolist() == [0, 2, 3, 7]
     assert histogram.values.tolist() == histogram.variances.tolist() == [5, 9, 0]
-    assert [part.total for part in read_labelled(path)] == [6, 7]
+    assert [part.total for part in read_with_labels(path)[1:]] == [6, 7]
     with pytest.raises(ValueError, match="no histogram 'n'; the nearest names are 'pp/n'"):
         read_histogram(f"{path}:n")
 

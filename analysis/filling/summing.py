@@ -1,0 +1,119 @@
+"""The sums of one system, from its tables of jets or from its histograms."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Mapping
+from functools import partial
+
+import numpy as np
+
+from jettopics.reconstruction.labels import is_gluon, is_quark
+from jettopics.reconstruction.outline import Outline
+from jettopics.topics import Histogram, InseparableError, PerJet, Sample
+from jettopics.topics.binning import separating_edges
+from jettopics.topics.classifier import Jets, classify
+from jettopics.topics.classifier.scoring import RETRAININGS
+from jettopics.topics.mixture import ALL
+from jettopics.topics.smearing import smear_histograms
+
+from ..planning.observables import CLASSIFIER
+from ..planning.records import HistogramSample, SystemPlan
+from .sums import SampleSums, block_name
+from .tables import JetTable
+
+
+def scored(system: SystemPlan, tables: Mapping[str, JetTable]) -> dict[int, str]:
+    """Train the classifier in each pT bin, and replace the tables' features by the score of each training.
+
+    Returns:
+        The bins in which it cannot tell A from B, with the reason.
+    """
+    scores = {
+        role: np.zeros((len(table.columns["weight"]), 1 + RETRAININGS)) for role, table in tables.items()
+    }
+    failures = {}
+    for index, window in enumerate(system.windows):
+        rows, samples = [], []
+        for table in tables.values():
+            features, columns = table.values[CLASSIFIER.name], table.columns
+            rows.append(
+                own := (columns["pt"] >= window[0]) & (columns["pt"] < window[1])
+                if window and len(system.windows) > 1
+                else slice(None)
+            )
+            kinematics = features[own, :2].astype(np.float32)
+            samples.append(Jets(features[own, 2:], kinematics, columns["weight"][own], columns["event"][own]))
+        try:
+            found = classify(
+                *samples,
+                min_separation=system.estimator.min_separation,
+                seed=system.derived_seed("classifier"),
+            )
+        except InseparableError as error:
+            failures[index] = str(error)
+            continue
+        for score, own, trainings in zip(scores.values(), rows, found, strict=True):
+            score[own] = trainings.T
+    for role, table in tables.items():
+        table.values[CLASSIFIER.name] = scores[role]
+    return failures
+
+
+def jet_sums(
+    system: SystemPlan, tables: Mapping[str, JetTable], role: str, edges: dict[Hashable, np.ndarray]
+) -> SampleSums:
+    """The sums of one sample. `edges` has the bins of the substructure, and keeps the others for the variations."""
+    table, columns = tables[role], tables[role].columns
+    trainings: dict[int, dict[str, PerJet]] = defaultdict(dict)
+    for name, sigma in system.measurements:
+        observable, place = system.observables.separating[name], (system.name, system.background, name, sigma)
+        if place not in edges:
+            both = np.concatenate([_smeared(tables[side], name, sigma)[0] for side in "ab"])
+            edges[place] = separating_edges(both, observable.counting, observable.edges)
+        for training, values in enumerate(_smeared(table, name, sigma)):
+            trainings[training][block_name(name, sigma)] = PerJet(edges[place], values)
+    pt = PerJet(np.unique(np.array(system.windows)), columns["pt"]) if len(system.windows) > 1 else None
+    summed = partial(Sample.from_jets, weight=columns["weight"], event=columns["event"], pt=pt)
+    substructure = {name: PerJet(edges[name], table.values[name]) for name in system.observables.substructure}
+    sums = summed(
+        trainings.pop(0), substructure, quark=is_quark(columns["label"]), gluon=is_gluon(columns["label"])
+    )
+    return SampleSums(sums=sums, retrained=list(map(summed, trainings.values())), outline=Outline.of(columns))
+
+
+def _smeared(table: JetTable, observable: str, sigma: float) -> np.ndarray:
+    """(trainings, jets); only the classifier has more than one training."""
+    return np.atleast_2d(table.values[observable].T + sigma * table.columns["noise"])
+
+
+def histogram_sums(system: SystemPlan) -> dict[str, SampleSums]:
+    """The sums by role. The separating histograms of all roles and kinds of jet are smeared on to common bins."""
+    samples = {role: sample for role, sample in system.samples.items() if isinstance(sample, HistogramSample)}
+    given = {
+        (role, kind): one
+        for role, sample in samples.items()
+        for (kind, name), one in sample.histograms.items()
+        if not name
+    }
+    separating: dict[tuple[str, str], dict[str, Histogram]] = {place: {} for place in given}
+    for name, sigma in system.measurements:
+        rng = np.random.default_rng(system.derived_seed("smearing", sigma))
+        histograms = smear_histograms(list(given.values()), sigma, rng) if sigma else given.values()
+        for place, histogram in zip(given, histograms, strict=True):
+            separating[place][block_name(name, sigma)] = histogram
+
+    def summed(role: str, kind: str, labelled: dict[str, Sample]) -> Sample:
+        own = {
+            name: one for (of_kind, name), one in samples[role].histograms.items() if name and of_kind == kind
+        }
+        profiles = {
+            name: own.pop(name) for name in list(own) if system.observables.substructure[name].profile
+        }
+        return Sample.from_histograms(separating.get((role, kind), {}), own, profiles, labelled)
+
+    sums = {}
+    for role, sample in samples.items():
+        labelled = {kind: summed(role, kind, {}) for kind, _ in sample.histograms if kind != ALL}
+        sums[role] = SampleSums(sums=summed(role, ALL, labelled))
+    return sums

@@ -1,0 +1,53 @@
+"""The filled sums of a study, as objects and as the file that spares later runs the jets."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from jettopics.reconstruction.outline import Outline
+from jettopics.topics import Sample
+
+
+def block_name(observable: str, smearing: float) -> str:
+    """What a separating observable is called among a sample's sums."""
+    return f"{observable}, smeared by {smearing}" if smearing else observable
+
+
+class SampleSums(BaseModel):
+    """One sample. Histograms have nothing but their sums.
+
+    Attributes:
+        retrained: The classifier's score alone, from each retraining.
+        picobarn: The cross-section that a weight of 1 stands for.
+        record: That of its ntuples.
+    """
+
+    sums: Sample
+    retrained: list[Sample] = []
+    picobarn: float | None = None
+    outline: Outline | None = None
+    record: dict[str, Any] = {}
+
+
+class SystemSums(BaseModel):
+    """The samples of one system by role, and the pT bins in which the classifier failed, with the reason."""
+
+    samples: dict[str, SampleSums]
+    unclassified: dict[int, str] = {}
+
+    @property
+    def outlines(self) -> dict[str, Outline | None]:
+        return {role: sample.outline for role, sample in self.samples.items()}
+
+
+class Sums(BaseModel):
+    """The sums of every system and variation, by the key of its plan."""
+
+    systems: dict[str, SystemSums]
+
+    def __repr__(self) -> str:
+        return f"<Sums of {sum(len(system.samples) for system in self.systems.values())} samples>"
+
+    __str__ = __repr__

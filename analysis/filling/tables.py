@@ -1,0 +1,125 @@
+"""Tables of every observable of every selected jet, from which the sums are filled."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import awkward as ak
+import numpy as np
+
+from jettopics.reconstruction import InputError, Observable, standard_observables
+from jettopics.reconstruction.detector import rescaled, with_lost_tracks, with_zg
+from jettopics.reconstruction.features import feature_columns, jet_features
+from jettopics.reconstruction.ntuple import COLUMNS
+from jettopics.reconstruction.outline import IDENTIFYING, fingerprints
+from jettopics.reconstruction.recutting import CUT_COLUMNS, passes_cuts
+
+from ..planning.observables import CLASSIFIER
+from ..planning.records import JetSample, SystemPlan
+
+KEPT_COLUMNS = ("event", "weight", "label", "pt", "eta", "noise", "fingerprint")
+BUILT_IN = {*standard_observables(), CLASSIFIER.name}
+
+
+@dataclass(frozen=True)
+class JetTable:
+    """Selected jets.
+
+    Attributes:
+        columns: Those of KEPT_COLUMNS that are known. `noise` is an N(0, 1) draw that stays with its jet
+            whatever the cuts, so that smearing is correlated across variations.
+        values: Each observable, by name. The classifier has a row of features.
+    """
+
+    columns: dict[str, np.ndarray]
+    values: dict[str, np.ndarray]
+
+
+class TableMaker:
+    """Distorts, cuts and measures the jets of one sample of a system, a chunk at a time."""
+
+    def __init__(self, system: SystemPlan, role: str) -> None:
+        self.sample: JetSample = system.jet_samples[role]
+        self.observables = system.observables.all
+        if CLASSIFIER in self.observables.values():
+            self.observables[CLASSIFIER.name] = _features(system.jet_samples.values())
+        self._loses_tracks = self.sample.detector.tracking_efficiency < 1
+        self.needed = {
+            "event",
+            "weight",
+            "label",
+            *IDENTIFYING,
+            *CUT_COLUMNS,
+            *(COLUMNS * self._loses_tracks),
+        }
+        self.needed.update(*(observable.needs or COLUMNS for observable in self.observables.values()))
+        self._noise, self._scales, self._tracks = np.random.default_rng(system.derived_seed(role)).spawn(3)
+        self._columns: dict[str, list[np.ndarray]] = defaultdict(list)
+        self._values: dict[str, list[np.ndarray]] = defaultdict(list)
+
+    def add(self, jets: ak.Array) -> None:
+        sample = self.sample
+        jets = ak.with_field(jets, fingerprints(jets), "fingerprint")
+        jets = rescaled(
+            ak.with_field(jets, self._noise.standard_normal(len(jets)), "noise"),
+            sample.detector,
+            self._scales,
+        )
+        # A tree's selection has photon cuts only if it has photons.
+        passes = passes_cuts(
+            jets, sample.source.info.process if sample.source.info else "gamma-jet", sample.selection
+        )
+        if not passes.any():
+            return
+        jets = jets if passes.all() else ak.to_packed(jets[passes])
+        if self._loses_tracks:
+            jets = with_lost_tracks(jets, sample.detector.tracking_efficiency, sample.selection, self._tracks)
+        for name in filter(jets.fields.__contains__, KEPT_COLUMNS):
+            self._columns[name].append(np.array(jets[name]))
+        for name, values in self.measured(jets, list(self.observables)).items():
+            self._values[name].append(values)
+
+    def measured(self, jets: ak.Array, names: Sequence[str]) -> dict[str, np.ndarray]:
+        if "zg" in self.needed and "zg" not in jets.fields and "constituent_pt" in jets.fields:
+            jets = with_zg(jets, self.sample.selection)
+        return {name: _measured(self.observables[name], jets, self.sample.name) for name in names}
+
+    def table(self) -> JetTable:
+        """All that was added, which this then forgets."""
+        if not self._columns:
+            raise InputError(f"{self.sample.name}: no jet passes the study's selection")
+        parts = (self._columns, self._values)
+        return JetTable(*({name: np.concatenate(part.pop(name)) for name in list(part)} for part in parts))
+
+
+def _features(samples: Iterable[JetSample]) -> Observable:
+    """What the classifier learns from. A column that one sample lacks would tell the samples apart."""
+    columns = feature_columns(frozenset.intersection(*(sample.columns for sample in samples)))
+
+    def compute(jets: ak.Array) -> np.ndarray:
+        # Three digits are plenty, and the features are most of a table's memory.
+        return jet_features(jets[list(columns)]).astype(np.float16)
+
+    return replace(CLASSIFIER, compute=compute, profile="features", needs=columns)
+
+
+def _measured(observable: Observable, jets: ak.Array, sample: str) -> np.ndarray:
+    place = f"{sample}: the observable {observable.name}"
+    try:
+        values = np.asarray(observable.compute(jets))
+        row_type = np.float16 if values.dtype == np.float16 else np.float32
+        values = values.astype(row_type if observable.profile else np.float64)
+    except Exception as error:
+        if observable.name not in BUILT_IN or isinstance(error, InputError):
+            raise InputError(f"{place} failed with {error!r}") from error
+        raise
+    if values.ndim != 1 + bool(observable.profile) or len(values) != len(jets):
+        raise InputError(
+            f"{place} must give one number per jet, but gave shape {values.shape} for {len(jets)} jets"
+        )
+    if not np.isfinite(values).all():
+        event = jets["event"][np.argwhere(~np.isfinite(values))[0, 0]]
+        raise InputError(f"{place} is not finite for a jet of event {event}")
+    return values

@@ -1,0 +1,1 @@
+"""The step `fit`: from the sums to κ and the topics."""

@@ -1,1 +1,0 @@
-"""From ntuples and jet trees to tables of observables."""

@@ -1,0 +1,133 @@
+"""The plan of a study. Nothing that reads it needs to know what the study file stated."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+from pydantic import TypeAdapter
+
+from jettopics.reconstruction import JetSettings
+from jettopics.reconstruction.ntuple import COLUMNS
+from jettopics.reconstruction.settings import DetectorSettings
+from jettopics.topics import EstimatorSettings, Histogram
+from jettopics.topics.uncertain import Alternative
+
+from ..results import Provenance
+from ..runtime.digests import derived_seed, digest
+from .jet_sources import JetSource
+from .observables import Catalogue
+from .recipe import SampleRequest
+
+Background = Literal["none", "embedded"]
+Window = tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class JetSample:
+    """Single jets, given or to be generated, with all that is done to them before they are summed."""
+
+    name: str
+    source: JetSource | SampleRequest
+    selection: JetSettings
+    detector: DetectorSettings
+
+    @property
+    def columns(self) -> frozenset[str]:
+        return self.source.columns if isinstance(self.source, JetSource) else frozenset(COLUMNS)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name).model_dump(mode="json") for name in ("selection", "detector")}
+
+    @property
+    def key(self) -> str:
+        return digest(self.source.digest, self.settings)
+
+
+@dataclass(frozen=True, eq=False)
+class HistogramSample:
+    """Histograms by kind of jet ("all", "quark" or "gluon") and observable (None for the separating one)."""
+
+    name: str
+    histograms: dict[tuple[str, str | None], Histogram]
+
+    @property
+    def key(self) -> str:
+        return digest(
+            list(self.histograms), TypeAdapter(list[Histogram]).dump_python(list(self.histograms.values()))
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class SystemPlan:
+    """One system, with or without a background, in the nominal study or in one variation.
+
+    Attributes:
+        variation: Its source and name; None in the nominal study.
+        samples: Those of `a`, `b`, `third` and `sideband` that it has.
+        measurements: Each separating observable with each width of its smearing.
+        windows: The bins of jet pT. None stands for a window that the inputs do not tell.
+        calibration: The system whose labels convert the fractions, if one is named.
+    """
+
+    name: str
+    background: Background
+    variation: Alternative | None
+    samples: Mapping[str, JetSample | HistogramSample]
+    observables: Catalogue
+    measurements: tuple[tuple[str, float], ...]
+    windows: tuple[Window | None, ...]
+    purity: float
+    estimator: EstimatorSettings
+    calibration: str | None
+    seed: int
+    notes: tuple[str, ...]
+
+    @property
+    def title(self) -> str:
+        parts = [
+            self.name,
+            "embedded" * (self.background != "none"),
+            self.variation.name if self.variation else "",
+        ]
+        return ", ".join(filter(None, parts))
+
+    @property
+    def jet_samples(self) -> dict[str, JetSample]:
+        return {role: sample for role, sample in self.samples.items() if isinstance(sample, JetSample)}
+
+    def derived_seed(self, *use: str | float) -> int:
+        """The same in every variation, so that their random numbers cancel."""
+        return derived_seed(self.seed, self.name, *use)
+
+    @cached_property
+    def key(self) -> str:
+        """A digest of all that decides its sums. The estimator and the purity do not."""
+        samples = {role: sample.key for role, sample in self.samples.items()}
+        observables = list(self.observables.substructure), self.observables.charged_pt_min
+        separation = self.estimator.min_separation if "classifier" in self.observables.separating else None
+        return digest(self.name, self.seed, samples, observables, self.measurements, self.windows, separation)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Plan:
+    """What a study will do.
+
+    Attributes:
+        systems: The nominal ones first, then those of each variation.
+        requests: The samples to generate.
+        spectra: Whether there are bins of pT, and so spectra and R_AA.
+        provenance: The record of the study, as far as it is known before any event is made.
+    """
+
+    systems: tuple[SystemPlan, ...]
+    requests: tuple[SampleRequest, ...]
+    baselines: tuple[str, ...]
+    spectra: bool
+    provenance: Provenance
+
+    def __repr__(self) -> str:
+        return f"<Plan of the samples {', '.join(self.provenance.samples)}>"

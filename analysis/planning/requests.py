@@ -1,0 +1,91 @@
+"""Which samples a study and its variations generate."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from jettopics.generation import Process, check_generator
+from jettopics.reconstruction import InputError, JetSettings
+from jettopics.reconstruction.recutting import RECUTS, envelope
+
+from ..study.model import Study, System
+from ..study.validation import validated
+from .recipe import Recipe, SampleRequest, check_threshold
+from .records import Background, JetSample
+
+# For each role: the sample's name, the name of its stream of seeds and of its file, and its process.
+GENERATED: dict[str, tuple[str, str, Process]] = {
+    "a": ("γ+jet", "gamma-jet", "gamma-jet"),
+    "b": ("dijet", "dijet", "dijet"),
+    "third": ("forward dijet", "forward dijet", "dijet"),
+}
+Place = tuple[str | None, str, Background]
+"""A variation or None, a system, and a background."""
+
+
+def backgrounds(study: Study, system: System) -> tuple[Background, ...]:
+    return ("none", "embedded") if study.embedding and system.generated else ("none",)
+
+
+def _recipes(study: Study, name: str, background: Background) -> Iterator[tuple[str, Recipe, int]]:
+    """Each role of a generated system, with the cuts that it is analysed with, and its number of jets."""
+    system, embedding = study.systems[name], study.embedding if background == "embedded" else None
+    for role, (_, stream, process) in GENERATED.items():
+        cuts = study.cuts
+        if role == "third":
+            if not system.forward_eta:
+                continue
+            cuts |= dict(zip(("eta_min", "eta_max"), system.forward_eta, strict=True))
+        if embedding:
+            cuts["subtraction"] = embedding.subtraction.model_dump() | {
+                "charged_pt_min": study.analysis.charged_pt_min
+            }
+        recipe = Recipe(
+            stream=f"{name} {stream}",
+            seed=study.seed,
+            process=process,
+            generator=study.generator,
+            medium=system.medium,
+            selection=validated(JetSettings, cuts),
+            embedding=embedding,
+        )
+        check_threshold(recipe.generator, recipe.selection)
+        yield role, recipe, (system.jets or study.jets)[role != "a"]
+
+
+def generated_samples(studies: Mapping[str | None, Study]) -> dict[Place, dict[str, JetSample]]:
+    """The samples of every generated system, by role.
+
+    Those that differ only in cuts on stored columns share one request, whose window covers them all.
+    `studies` starts with the nominal one, whose cuts decide which jets count towards the sample's size.
+    """
+    groups: dict[tuple[int, str], list[tuple[Place, str, Recipe]]] = defaultdict(list)
+    samples: dict[Place, dict[str, JetSample]] = defaultdict(dict)
+    for variation, study in studies.items():
+        for name, system in study.systems.items():
+            for background in backgrounds(study, system) if system.generated else ():
+                for role, recipe, jets in _recipes(study, name, background):
+                    uncut = recipe.model_dump_json(exclude={"selection": set(RECUTS)})
+                    groups[jets, uncut].append(((variation, name, background), role, recipe))
+    files = set()
+    for (jets, _), members in groups.items():
+        (variation, *_), _, first = members[0]
+        reaches = [
+            recipe.selection.model_copy(update={"pt": studies[place[0]].detector.reach(*recipe.selection.pt)})
+            for place, _, recipe in members
+        ]
+        wide = first.model_copy(update={"selection": envelope([first.selection, *reaches])})
+        title = " ".join(filter(None, [first.stream, "embedded" * bool(wide.embedding), variation]))
+        request = SampleRequest(title, wide, first.selection, jets)
+        if request.file in files:
+            raise InputError(
+                f"two samples would both be called {request.file}; rename a system or a variation"
+            )
+        files.add(request.file)
+        for place, role, recipe in members:
+            name, detector = f"{place[1]} {GENERATED[role][0]}", studies[place[0]].detector
+            samples[place][role] = JetSample(name, request, recipe.selection, detector)
+    for generator, process in {(recipe.generator, recipe.process) for (*_, recipe), *_ in groups.values()}:
+        check_generator(generator, process)
+    return {place: dict(sorted(roles.items())) for place, roles in samples.items()}

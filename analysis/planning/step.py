@@ -1,0 +1,193 @@
+"""Making the plan. Whatever the settings and the inputs' records show to be wrong is found here."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from itertools import pairwise, product
+from pathlib import Path
+from typing import Any
+
+from jettopics.reconstruction import InputError, JetSettings, Ntuple, Observable
+from jettopics.reconstruction.errors import located
+from jettopics.reconstruction.recutting import OPEN_CUTS, RECUTS
+from jettopics.topics.uncertain import Alternative
+
+from ..study.loading import load_study
+from ..study.model import AnalysisSettings, Study, System
+from ..study.validation import validated
+from ..study.variations import variations, varied_studies
+from .comparability import why_not_demixed, why_not_divided
+from .files import Inputs
+from .given_histograms import histogram_samples
+from .given_jets import jet_sample
+from .observables import CLASSIFIER, Catalogue, OwnObservable, as_observable, missing_columns
+from .provenance import provenance
+from .recipe import SampleRequest
+from .records import Background, HistogramSample, JetSample, Plan, SystemPlan, Window
+from .requests import backgrounds, generated_samples
+
+
+def plan(
+    study: Study | str | Path = "quick",
+    observables: Sequence[OwnObservable] = (),
+    in_memory: Mapping[str, Any] = {},
+) -> Plan:
+    """Check a study and its inputs, and work out the settings of every sample and variation. No jet is read.
+
+    Args:
+        study: A study, or what `load_study` takes.
+        observables: Your own observables, which the study can then name.
+        in_memory: Ntuples and histogram objects, by the names that the study gives in place of files.
+    """
+    study = study if isinstance(study, Study) else load_study(study)
+    studies: dict[str | None, Study] = dict([(None, study), *varied_studies(study).items()])
+    alternatives = {
+        name: Alternative(change.source or name, name) for name, change in variations(study).items()
+    }
+    inputs, own = Inputs(study, in_memory), tuple(map(as_observable, observables))
+    generated = generated_samples(studies)
+
+    systems: list[SystemPlan] = []
+    for variation, varied in studies.items():
+        for name, system in varied.systems.items():
+            for background in backgrounds(varied, system):
+                with located(f"variations.{variation}") if variation else nullcontext():
+                    found = _system(
+                        varied, name, background, generated.get((variation, name, background)), inputs, own
+                    )
+                    nominal = next((one for one in systems if one.name == name), found)
+                    if lacking := nominal.observables.substructure.keys() - found.observables.substructure:
+                        raise InputError(f"its samples of {name} cannot give {', '.join(sorted(lacking))}")
+                    if cause := why_not_demixed(found):
+                        raise InputError(cause)
+                systems.append(replace(found, variation=alternatives[variation] if variation else None))
+    _check_cuts_act(studies, systems)
+    spectra = bool(study.analysis.pt_bins)
+    _check_baselines(systems, study.baselines, spectra)
+    sources = (sample.source for samples in generated.values() for sample in samples.values())
+    requests = tuple(dict.fromkeys(source for source in sources if isinstance(source, SampleRequest)))
+    return Plan(tuple(systems), requests, study.baselines, spectra, provenance(studies, systems, inputs))
+
+
+def _holds_jets(inputs: Inputs, name: str, system: System) -> bool:
+    """Whether a given system's samples hold single jets, and not histograms."""
+    kinds = {
+        role: isinstance(inputs.in_memory[first], Ntuple)
+        if first in inputs.in_memory
+        else bool(system.branches or inputs.files[first][0].branches)
+        for role, (first, *_) in system.samples.items()
+    }
+    if len(set(kinds.values())) > 1:
+        listed = ", ".join(
+            f"{role} is {'an ntuple' if jets else 'a histogram'}" for role, jets in kinds.items()
+        )
+        raise InputError(f"system {name}: the samples must be of one kind, but {listed}")
+    if kinds["a"] and (system.histograms or system.covariance_a or system.covariance_b or system.pt):
+        raise InputError(f"system {name}: histograms, covariances and pt cannot be set beside ntuples")
+    return kinds["a"]
+
+
+def _system(
+    study: Study,
+    name: str,
+    background: Background,
+    generated: dict[str, JetSample] | None,
+    inputs: Inputs,
+    own: tuple[Observable, ...],
+) -> SystemPlan:
+    system, analysis = study.systems[name], study.analysis
+    # The usual observables are taken as far as the inputs have them. A list of the user's own is a demand.
+    demanded = analysis.substructure != AnalysisSettings().substructure
+    samples: Any
+    windows: Sequence[Window | None]
+    if generated or _holds_jets(inputs, name, system):
+        samples = generated or {role: jet_sample(inputs, study, system, role) for role in system.samples}
+        catalogue, notes = _observables_of_jets(analysis, samples, own, demanded)
+        window = samples["a"].selection.pt
+        windows = list(pairwise(analysis.pt_bins or ())) or [None if window == OPEN_CUTS.pt else window]
+        if samples["a"].source.info is None and not study.cuts:
+            notes.append("The jet trees are used whole, since the study states no selection.")
+    else:
+        given = analysis.model_copy(update={"substructure": tuple(system.histograms)})
+        catalogue, windows = (
+            Catalogue.of(given, validated(JetSettings, study.cuts), own, binned=True),
+            [system.pt],
+        )
+        samples = histogram_samples(inputs, study, system, catalogue)
+        lacking = [wanted for wanted in analysis.substructure if demanded and wanted not in catalogue.all]
+        notes = [f"Left out: {wanted}, of which there is no histogram." for wanted in lacking]
+        unknown = [key for key, observable in catalogue.substructure.items() if observable.title is None]
+        notes += [
+            f"{key} is not built in, so its histograms are taken to have one entry per jet."
+            for key in unknown
+        ]
+        notes += ["The study's cuts do not act on these histograms."] * bool(study.cuts.keys() & RECUTS)
+    widths = catalogue.smearings if background == "none" else dict.fromkeys(catalogue.separating, (0.0,))
+    return SystemPlan(
+        name,
+        background,
+        None,
+        samples,
+        catalogue,
+        measurements=tuple((observable, sigma) for observable, sigmas in widths.items() for sigma in sigmas),
+        windows=tuple(windows),
+        purity=system.purity,
+        estimator=study.estimator,
+        calibration=system.calibration,
+        seed=study.seed,
+        notes=tuple(notes),
+    )
+
+
+def _observables_of_jets(
+    analysis: AnalysisSettings, samples: Mapping[str, JetSample], own: tuple[Observable, ...], demanded: bool
+) -> tuple[Catalogue, list[str]]:
+    """The study's observables that all samples can give, and a note on each of the others."""
+    catalogue, notes = Catalogue.of(analysis, samples["a"].selection, own), []
+    for (name, observable), sample in product(catalogue.all.items(), samples.values()):
+        if missing := missing_columns(observable, sample.columns):
+            problem = f"{name} needs {', '.join(missing)}, which {sample.name} does not have"
+            if demanded or name in catalogue.separating:
+                raise InputError(problem)
+            if catalogue.substructure.pop(name, None):
+                notes.append(f"Left out: {problem}.")
+    columns = frozenset.intersection(*(sample.columns for sample in samples.values()))
+    if CLASSIFIER in catalogue.separating.values() and "constituent_pt" not in columns:
+        notes.append("The classifier has no constituents to learn from, only the jets' own columns.")
+        if unknown := [name for name in ("pt", "eta") if name not in columns]:
+            notes.append(
+                f"The samples could not be balanced in {' and '.join(unknown)}, which they do not hold."
+            )
+    return catalogue, notes
+
+
+def _check_cuts_act(studies: Mapping[str | None, Study], systems: Sequence[SystemPlan]) -> None:
+    """Refuse cuts that would cut nothing, and variations of cuts that a system could not follow."""
+    binned = [system for system in systems if isinstance(system.samples["a"], HistogramSample)]
+    if len(binned) == len(systems) and (cuts := sorted(studies[None].cuts.keys() & RECUTS)):
+        raise InputError(
+            f"the cut on {cuts[0]} needs single jets, and cannot act on histograms; "
+            "to say in which window they were filled, set systems.NAME.pt"
+        )
+    for system in binned:
+        if system.variation and studies[system.variation.name].cuts != studies[None].cuts:
+            raise InputError(
+                f"variations.{system.variation.name}: the histograms of {system.name} cannot be cut differently"
+            )
+
+
+def _check_baselines(systems: Sequence[SystemPlan], baselines: Sequence[str], spectra: bool) -> None:
+    plain = [system for system in systems if system.background == "none"]
+    for system, baseline in product(plain, plain):
+        divided = baseline.name in baselines and system.name not in baselines
+        if (
+            divided
+            and system.variation == baseline.variation
+            and (cause := why_not_divided(system, baseline, spectra))
+        ):
+            raise InputError(
+                f"{system.name} cannot be divided by its baseline {baseline.name}: {cause}; "
+                "set analysis.baselines = [] to measure them without a ratio"
+            )

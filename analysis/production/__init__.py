@@ -1,0 +1,1 @@
+"""The step `produce`: from the plan to ntuples, through shards and workers."""

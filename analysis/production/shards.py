@@ -1,0 +1,74 @@
+"""A generated sample as a sequence of shards, each a pure function of the recipe and its index."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import count
+
+import awkward as ak
+
+from jettopics.generation import MAX_SEED, Acceptance, generate_events
+from jettopics.generation.background import embed, widen
+from jettopics.reconstruction import EventBatch, Ntuple, read_events, reconstruct
+
+from ..planning.recipe import Recipe
+
+# Small shards waste little at the end of a small sample; large ones start Pythia less often.
+SHARD_EVENTS = (2_000, 20_000)
+SHARD_SHARE_OF_EARLIER = 1 / 16
+
+
+@dataclass(frozen=True)
+class Shard:
+    index: int
+    first_event: int
+    events: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.index:05d}_{self.events}"
+
+
+def shard_sequence(events: int | None = None) -> Iterator[Shard]:
+    """The shards of every sample: endless, or ending after `events` events."""
+    first = 0
+    for index in count():
+        size = int(min(max(first * SHARD_SHARE_OF_EARLIER, SHARD_EVENTS[0]), SHARD_EVENTS[1]))
+        size = size if events is None else min(size, events - first)
+        if size == 0:
+            return
+        yield Shard(index, first, size)
+        first += size
+
+
+def shard_events(recipe: Recipe, shard: Shard) -> Iterable[EventBatch]:
+    cuts, embedding, seed = (
+        recipe.selection,
+        recipe.embedding,
+        (recipe.first_seed + shard.index) % (MAX_SEED + 1),
+    )
+    wanted = Acceptance(*cuts.pt, cuts.eta_max, cuts.radius, cuts.photon_pt_min, cuts.photon_eta_max)
+    batches = generate_events(
+        recipe.process,
+        shard.events,
+        seed=seed,
+        generator=recipe.generator,
+        medium=recipe.medium,
+        acceptance=widen(wanted, embedding) if embedding else wanted,
+    )
+    if embedding is None:
+        return batches
+    files = embedding.files
+    # Each shard starts with another file, so that a long list is used evenly.
+    given = (batch for i in count(shard.index) for batch in read_events(files[i % len(files)]))
+    return embed(batches, embedding, seed=seed, acceptance=wanted, events=given if files else None)
+
+
+def shard_jets(recipe: Recipe, shard: Shard, batches: Iterable[EventBatch] | None = None) -> Ntuple:
+    """The shard's selected jets, from `batches` if its events are at hand."""
+    made = reconstruct(
+        shard_events(recipe, shard) if batches is None else batches, recipe.process, recipe.selection
+    )
+    jets = ak.with_field(made.jets, made.jets["event"] + shard.first_event, "event")[made.jets.fields]
+    return Ntuple(jets, made.info.model_copy(update={"source": recipe.source, "seeds": (recipe.first_seed,)}))

@@ -1,0 +1,13 @@
+"""Other libraries' complaints about a user's input, in our words."""
+
+from pydantic import ValidationError
+
+
+def describe(error: ValidationError) -> str:
+    """The first of pydantic's complaints, as `key: cause`."""
+    first = error.errors()[0]
+    place = ".".join(part for part in first["loc"] if isinstance(part, str))
+    cause = first["msg"].removeprefix("Value error, ")
+    if first["type"] not in ("value_error", "missing"):
+        cause += f", not {first['input']!r:.80}"
+    return f"{place}: {cause[0].lower()}{cause[1:]}" if place else cause

@@ -1,1 +1,0 @@
-"""Generated samples, as shards that workers make."""

@@ -1,0 +1,64 @@
+"""An estimate of κ as uncertain numbers, which move with the histograms that it was read from."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import scipy
+
+from .kappa import KappaEstimate
+from .mixture import Contents
+from .quantity import Quantity
+from .uncertain import Alternative, Fluctuating, Uncertain, propagate
+
+# The formulas divide by 1 − κ.
+LARGEST_KAPPA = 0.999
+
+
+def uncertain_kappas(estimate: KappaEstimate, first: Contents, second: Contents) -> Uncertain:
+    """Both κ with the whole of the estimator's errors:
+
+        δκ = R δn + ε + s.
+
+    R is the response to the bin contents n, which correlates κ with all that the same jets fill. Being linear,
+    it misses a part ε of the statistical error. s is what takes κ on to either end of its interval.
+    """
+    kappas = (estimate.kappa_ab, estimate.kappa_ba)
+    value, stat, low, high = np.array([(k.value, k.stat, k.low, k.high) for k in kappas]).T
+    of_first, of_second = np.split(estimate.response.T, 2)
+    linear = propagate(lambda a, b: a[:, :-1] @ of_first + b[:, :-1] @ of_second, first.sums, second.sums)
+    # A bound or a prior can leave κ's error below its linear response.
+    scale = stat / np.sqrt(np.maximum(np.diag(linear.stat_covariance()), stat**2) + 1e-300)
+    linear = linear.linear(lambda rows: rows * scale)
+
+    drawn = np.cov(estimate.stat_draws.T)
+    correlation = drawn / (np.sqrt(np.outer(np.diag(drawn), np.diag(drawn))) + 1e-300)
+    rest = correlation * np.outer(stat, stat) - linear.stat_covariance()
+    errors = np.sqrt(np.maximum(np.diag(rest), 0))
+    rest = np.clip(rest, -np.outer(errors, errors), np.outer(errors, errors))
+    unexplained = Fluctuating(scipy.sparse.csr_array(rest), np.arange(2))
+
+    shifts = {}
+    for which, unit in enumerate(np.eye(2)):
+        source = object()
+        for name, end in {"down": low, "up": np.minimum(high, np.maximum(LARGEST_KAPPA, value))}.items():
+            reach = (end - value)[which]
+            shifts[Alternative(source, name)] = (
+                unit * np.sign(reach) * np.sqrt(max(reach**2 - stat[which] ** 2, 0))
+            )
+    return replace(linear, value=value, slopes={**linear.slopes, unexplained: np.eye(2)}, shifts=shifts)
+
+
+def kappa_quantities(estimate: KappaEstimate, kappas: Uncertain) -> tuple[Quantity, Quantity]:
+    """The estimator's own two κ, widened by the variations that `kappas` has met."""
+
+    def widened(own: Quantity, found: Uncertain) -> Quantity:
+        if not (shifts := found.quantity().systematics):
+            return own
+        return replace(
+            found.quantity(within=(0, 1)), error=math.hypot(own.error, *shifts.values()), stat=own.stat
+        )
+
+    return widened(estimate.kappa_ab, kappas[0]), widened(estimate.kappa_ba, kappas[1])

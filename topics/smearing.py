@@ -1,0 +1,58 @@
+"""Thermal smearing of a histogram, as if each of its jets had been smeared."""
+
+from __future__ import annotations
+
+import numpy as np
+import scipy
+
+from .histogram import Histogram
+
+# In σ. One jet in a billion is moved further.
+REACH = 6
+# Ten times the widest multiplicity of a jet.
+MAX_BINS = 2_000
+# Stands for the jets of a bin without an error, and stays within 64-bit integers.
+MAX_JETS_PER_BIN = 1e12
+
+
+def why_not_smearable(histogram: Histogram, sigma: float) -> str | None:
+    if histogram.covariance is not None:
+        return "a histogram with correlated bins cannot be smeared as if it held single jets"
+    if np.ptp(histogram.edges) + 2 * REACH * sigma > MAX_BINS:
+        return f"smearing would give more than {MAX_BINS} bins; is the observable a count?"
+    return None
+
+
+def smear_histograms(histograms: list[Histogram], sigma: float, rng: np.random.Generator) -> list[Histogram]:
+    """Add N(0, σ) to a count in histograms with common bins, and bin the sums by ones, negative ones too.
+
+    A convolution would leave smooth, correlated bins. Instead the jets of each bin are dealt out at random,
+
+        (m_i1, m_i2, ...) ~ Multinomial(n_i, P_i),    P_ij = Φ((high_j − x_i)/σ) − Φ((low_j − x_i)/σ),
+
+    which is the same as smearing them one by one, so Poisson bins stay Poisson and independent. A weighted bin
+    counts as n_i = value²/variance jets of equal weight, spread evenly over the whole numbers that it holds.
+    """
+    old = histograms[0].edges
+    edges = np.arange(np.floor(old[0] - REACH * sigma), np.ceil(old[-1] + REACH * sigma) + 1) - 0.5
+    chances = []
+    for low, width in zip(old[:-1], np.diff(old), strict=True):
+        places = max(round(width), 1)
+        x = low + width * (np.arange(places) + 0.5) / places
+        chance = np.diff(scipy.special.ndtr((edges - x[:, None]) / sigma)).sum(axis=0)
+        chances.append(chance / chance.sum())
+
+    smeared = []
+    for histogram in histograms:
+        values, variances = histogram.values, histogram.variances
+        exact = np.where(values == 0, 0.0, MAX_JETS_PER_BIN)
+        jets = np.divide(values**2, variances, out=exact, where=variances > 0)
+        jets = np.clip(np.round(jets), values != 0, MAX_JETS_PER_BIN).astype(np.int64)
+        weight, dealt = values / np.maximum(jets, 1), rng.multinomial(jets, chances)
+        smeared.append((weight @ dealt, weight**2 @ dealt))
+    filled = np.flatnonzero(sum(variances for _, variances in smeared))
+    first, last = filled[0], filled[-1] + 1
+    return [
+        Histogram(edges[first : last + 1], values[first:last], variances[first:last])
+        for values, variances in smeared
+    ]

@@ -1,0 +1,185 @@
+"""Numbers that know what they depend on. Every error and correlation of a result is derived here.
+
+Two things can move a number. The samples' sums fluctuate, which is propagated linearly through their
+covariance. And a source of systematic error has alternatives, such as up and down or a study's variations, at
+each of which every formula is evaluated again. Numbers that share sums or sources are correlated by that alone.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .quantity import Quantity
+from .records import Binned
+
+# Derivatives are taken over this share of a standard deviation: curvature and rounding are both negligible.
+STEP = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Fluctuating:
+    """The sums at `indices` among those of one sample, whose sparse covariance this is."""
+
+    covariance: Any
+    indices: np.ndarray
+
+    @cached_property
+    def steps(self) -> np.ndarray:
+        """(sums, 1) a small change of each."""
+        errors = np.sqrt(np.maximum(self.covariance.diagonal()[self.indices], 0))
+        return STEP * np.where(errors > 0, errors, 1)[:, None]
+
+
+class Alternative(NamedTuple):
+    """One way in which a source of systematic error can go. Only a study's variations have a text for source."""
+
+    source: Hashable
+    name: str
+
+
+@dataclass(frozen=True, eq=False)
+class Uncertain:
+    """A vector of n numbers; a single number is a vector of one.
+
+    Attributes:
+        slopes: (sums, n) the derivatives by each group of sums.
+        shifts: (n,) the change under each alternative.
+    """
+
+    value: np.ndarray
+    slopes: Mapping[Fluctuating, np.ndarray] = field(default_factory=dict, repr=False)
+    shifts: Mapping[Alternative, np.ndarray] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of_sums(cls, sums: np.ndarray, covariance: Any, indices: np.ndarray) -> Uncertain:
+        return cls(sums[indices], {Fluctuating(covariance, indices): np.eye(len(indices))})
+
+    def linear(self, operation: Callable[[np.ndarray], np.ndarray]) -> Uncertain:
+        """The result of an operation that is linear along the last axis, without rounding of the slopes."""
+        return Uncertain(
+            operation(self.value),
+            {sums: operation(slope) for sums, slope in self.slopes.items()},
+            {alternative: operation(shift) for alternative, shift in self.shifts.items()},
+        )
+
+    def __getitem__(self, which: int | slice | np.ndarray) -> Uncertain:
+        return self.linear(lambda rows: rows[..., np.atleast_1d(np.arange(len(self.value))[which])])
+
+    def varied(self, alternative: Alternative, other: Uncertain) -> Uncertain:
+        """These numbers, which under `alternative` are `other`."""
+        return replace(self, shifts={**self.shifts, alternative: other.value - self.value})
+
+    def without_variations(self) -> Uncertain:
+        kept = {key: shift for key, shift in self.shifts.items() if not isinstance(key.source, str)}
+        return replace(self, shifts=kept)
+
+    def stat_covariance(self, other: Uncertain | None = None) -> np.ndarray:
+        """J C Kᵀ, for the slopes J of these numbers and K of `other`, which by default are the same."""
+        other = self if other is None else other
+        covariance = np.zeros((len(self.value), len(other.value)))
+        for sums, slope in self.slopes.items():
+            for other_sums, other_slope in other.slopes.items():
+                if sums.covariance is other_sums.covariance:
+                    covariance += slope.T @ (
+                        sums.covariance[sums.indices][:, other_sums.indices] @ other_slope
+                    )
+        return covariance
+
+    @cached_property
+    def _sources(self) -> dict[Hashable, np.ndarray]:
+        """(alternatives, n) the shifts of each source."""
+        sources = defaultdict(list)
+        for alternative, shift in self.shifts.items():
+            sources[alternative.source].append(np.nan_to_num(shift))
+        return {source: np.array(shifts) for source, shifts in sources.items()}
+
+    @cached_property
+    def _systematics(self) -> dict[Hashable, np.ndarray]:
+        """A source counts once, with its largest shift, and is signed like its first alternative that acts."""
+        return {
+            source: np.copysign(np.abs(shifts).max(axis=0), shifts[shifts.any(axis=1).argmax()])
+            for source, shifts in self._sources.items()
+        }
+
+    def covariance(self, other: Uncertain | None = None) -> np.ndarray:
+        """That of the total errors: each source is fully correlated between the numbers that it moves."""
+        other = self if other is None else other
+        shared = [source for source in self._systematics if source in other._systematics]
+        outers = (np.outer(self._systematics[source], other._systematics[source]) for source in shared)
+        return sum(outers, self.stat_covariance(other))
+
+    def correlation(self, other: Uncertain) -> float:
+        """That of the total errors of two single numbers."""
+        errors = np.sqrt(self.covariance() * other.covariance()).item()
+        return float(np.clip(self.covariance(other).item() / errors, -1, 1)) if errors else 0.0
+
+    def binned(self, edges: np.ndarray, *, with_covariance: bool = True) -> Binned:
+        """The numbers with their errors. A variation widens both sides of the interval alike."""
+        covariance = self.stat_covariance()
+        stat2 = np.where(np.isnan(self.value), np.nan, np.maximum(np.diag(covariance), 0))
+        total2, below2, above2 = stat2.copy(), stat2.copy(), stat2.copy()
+        for source, shift in self._systematics.items():
+            sides = np.array([shift, -shift]) if isinstance(source, str) else self._sources[source]
+            covariance += np.outer(shift, shift)
+            total2 += shift**2
+            below2 += sides.min(axis=0, initial=0) ** 2
+            above2 += sides.max(axis=0, initial=0) ** 2
+        return Binned(
+            edges,
+            self.value,
+            np.sqrt(total2),
+            np.sqrt(stat2),
+            covariance if with_covariance else None,
+            {source: shift for source, shift in self._systematics.items() if isinstance(source, str)},
+            low=self.value - np.sqrt(below2),
+            high=self.value + np.sqrt(above2),
+        )
+
+    def quantity(self, within: tuple[float, float] = (-np.inf, np.inf)) -> Quantity:
+        """A single number with its errors, and with an interval that stays `within` what is possible."""
+        one = self.binned(np.arange(2.0))
+        value = one.values.item()
+        return Quantity(
+            value,
+            one.errors.item(),
+            one.stat.item(),
+            {source: abs(shift.item()) for source, shift in one.systematics.items()},
+            low=max(one.low.item(), min(within[0], value)),
+            high=min(one.high.item(), max(within[1], value)),
+        )
+
+
+def propagate(formula: Callable[..., np.ndarray], *arguments: Uncertain) -> Uncertain:
+    """The value of `formula` with all its dependences. What is not finite becomes NaN.
+
+    The formula is called once. Each argument comes as rows, of which the first is its value.
+
+    Example:
+        >>> from scipy.sparse import csr_array
+        >>> counts = Uncertain.of_sums(np.array([30.0, 70]), csr_array(np.diag([30.0, 70])), np.arange(2))
+        >>> print(propagate(lambda n: n[:, :1] / n.sum(axis=1, keepdims=True), counts).quantity())
+        0.300 ± 0.046
+    """
+    groups = list(dict.fromkeys(sums for argument in arguments for sums in argument.slopes))
+    alternatives = list(dict.fromkeys(key for argument in arguments for key in argument.shifts))
+
+    def rows(argument: Uncertain) -> np.ndarray:
+        still = np.zeros_like(argument.value)
+        steps = [sums.steps * argument.slopes.get(sums, still) for sums in groups]
+        return argument.value + np.vstack(
+            [still, *(argument.shifts.get(key, still) for key in alternatives), *steps]
+        )
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        found = formula(*map(rows, arguments))
+    found = np.where(np.isfinite(found), found, np.nan)
+    ends = np.cumsum([len(alternatives), *(len(sums.indices) for sums in groups)])
+    shifts, *steps, _ = np.split(found[1:] - found[0], ends)
+    slopes = {sums: step / sums.steps for sums, step in zip(groups, steps, strict=True)}
+    return Uncertain(found[0], slopes, dict(zip(alternatives, shifts, strict=True)))
