@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 import awkward as ak
@@ -22,10 +22,10 @@ IDENTIFYING = ("pt", "eta", "phi", "mass", "multiplicity")
 TITLES = {"pt": "jet pT", "eta": "|η|"}
 
 
-def fingerprints(jets: ak.Array) -> np.ndarray:
+def fingerprints(jets: ak.Array, columns: Sequence[str] = IDENTIFYING) -> np.ndarray:
     """A 64-bit hash of each jet's own numbers, in single precision so that a copy in another format has the same."""
     bits = np.zeros(len(jets), np.uint64)
-    for name in filter(jets.fields.__contains__, IDENTIFYING):
+    for name in filter(jets.fields.__contains__, columns):
         # An odd factor, 2⁶⁴ over the golden ratio, spreads each input over the high bits.
         bits = (bits ^ np.asarray(jets[name], np.float32).view(np.uint32)) * np.uint64(0x9E3779B97F4A7C15)
         bits ^= bits >> np.uint64(32)

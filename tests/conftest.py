@@ -94,3 +94,30 @@ def run(tmp_path, no_figures):
         return run_study(study, tmp_path / out, workers=workers, scheduler=scheduler, progress=False)
 
     return run_settings
+
+
+@pytest.fixture
+def system(toy_file):
+    """The table of a system of two toy ntuples."""
+
+    def write(name, seed, count=6000, shares=(0.85, 0.35), **settings):
+        return {
+            "a": toy_file(f"{name}_a.root", seed, count, shares[0], "gamma-jet", **settings),
+            "b": toy_file(f"{name}_b.root", seed + 1, count, shares[1], **settings),
+        }
+
+    return write
+
+
+@pytest.fixture
+def toy_table(tmp_path):
+    """A CSV file of the multiplicities of toy jets."""
+
+    def write(name, seed, count, quark_share):
+        rng = np.random.default_rng(seed)
+        counts = np.bincount(3 + rng.poisson(np.where(rng.random(count) < quark_share, 8, 24)), minlength=70)
+        rows = (f"{n - 0.5},{n + 0.5},{jets}" for n, jets in enumerate(counts))
+        (tmp_path / name).write_text("\n".join(["low,high,count", *rows]))
+        return str(tmp_path / name)
+
+    return write

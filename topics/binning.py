@@ -2,7 +2,14 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
+import scipy
+
+from .histogram import Histogram
 
 # Finer than the estimators need, which merge bins themselves; and as many as a figure shows well.
 SEPARATING_BINS, SUBSTRUCTURE_BINS = 50, 20
@@ -14,6 +21,10 @@ MARGIN = 20
 TAIL = 2e-4
 # An observable's own bins are widened once this share of the jets lies above them.
 MOST_OVERFLOW = 0.02
+# A topic's covariance grows with the square of its bins. At this many, both topics' take 7 MB of JSON.
+MOST_BINS = 420
+# A group of joined bins with more of the jets than this would blur the tails.
+FULLEST_GROUP = 0.05
 
 
 def _unit_edges(values: np.ndarray, counting: bool, margin: int = 0) -> np.ndarray | None:
@@ -51,3 +62,33 @@ def substructure_edges(values: np.ndarray, counting: bool, own: np.ndarray | Non
         return _even_edges(low, high, SUBSTRUCTURE_BINS)
     step = np.ceil((high - low + 1) / SUBSTRUCTURE_BINS)
     return np.floor(low) - 0.5 + step * np.arange(SUBSTRUCTURE_BINS + 1)
+
+
+def coarsened(histograms: Sequence[Histogram]) -> list[Histogram]:
+    """Histograms with common bins, on at most about MOST_BINS of them. Under- and overflow stay apart.
+
+    Neighbours are joined in equal groups, so that two systems with one axis keep the same bins. If the jets fill
+    only a small part of the axis, the groups there are split again, evenly in the jets' normal score.
+    """
+    first = histograms[0]
+    if (bins := len(first.values)) <= MOST_BINS:
+        return list(histograms)
+    inner = first.inner
+    starts = np.unique(
+        [0, *range(inner.start, inner.stop, math.ceil(bins / MOST_BINS)), (bins - 1) * first.overflow]
+    )
+    shares = sum(np.abs(one.values) / (np.abs(one.values).sum() or 1) for one in histograms) / len(histograms)
+    if np.add.reduceat(shares, starts)[first.underflow : len(starts) - first.overflow].max() > FULLEST_GROUP:
+        crossings = np.searchsorted(np.cumsum(shares), scipy.special.ndtr(np.linspace(-5, 5, 201)))
+        starts = np.union1d(starts, np.minimum([crossings, crossings + 1], bins - 1))
+
+    def joined(one: Histogram) -> Histogram:
+        edges, values = np.append(one.edges[starts], one.edges[-1]), np.add.reduceat(one.values, starts)
+        if one.covariance is None:
+            return replace(one, edges=edges, values=values, variances=np.add.reduceat(one.variances, starts))
+        covariance = np.add.reduceat(np.add.reduceat(one.covariance, starts), starts, axis=1)
+        return replace(
+            one, edges=edges, values=values, variances=np.diag(covariance).clip(0), covariance=covariance
+        )
+
+    return list(map(joined, histograms))

@@ -10,6 +10,7 @@ from typing import Literal
 
 import numpy as np
 
+from .binning import coarsened
 from .classifier.noise import with_training_error
 from .closure import ClosureFit, fit_closure
 from .formulas import fractions, unfold
@@ -168,6 +169,13 @@ def find_topics(
     Raises:
         InseparableError: If the samples cannot be told apart.
     """
+    if (
+        isinstance(a, Histogram)
+        and isinstance(b, Histogram)
+        and np.array_equal(a.edges, b.edges)
+        and not third
+    ):
+        a, b = coarsened([a, b])
     a, b, third = _mixture(a), _mixture(b), None if third is None else _mixture(third)
     _check_bins(a, b, third)
     histograms = a.histogram(), b.histogram()

@@ -42,6 +42,8 @@ class Histogram:
                 if not np.isfinite(array).all():
                     raise ValueError(f"the {name} of a histogram must be finite")
                 object.__setattr__(self, name, array)
+        for name in ("unfolded", "underflow", "overflow", "density"):
+            object.__setattr__(self, name, bool(getattr(self, name)))
         bins = self.edges.size - 1
         if self.edges.ndim != 1 or bins < 1 or (self.widths <= 0).any():
             raise ValueError("a histogram needs at least two edges, each above the last")

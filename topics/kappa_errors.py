@@ -29,9 +29,10 @@ def uncertain_kappas(estimate: KappaEstimate, first: Contents, second: Contents)
     value, stat, low, high = np.array([(k.value, k.stat, k.low, k.high) for k in kappas]).T
     of_first, of_second = np.split(estimate.response.T, 2)
     linear = propagate(lambda a, b: a[:, :-1] @ of_first + b[:, :-1] @ of_second, first.sums, second.sums)
-    # A bound or a prior can leave κ's error below its linear response.
-    scale = stat / np.sqrt(np.maximum(np.diag(linear.stat_covariance()), stat**2) + 1e-300)
-    linear = linear.linear(lambda rows: rows * scale)
+    # A bound or a prior can leave κ's error below its linear response. The noise has κ's whole error.
+    scale = stat / np.sqrt(np.diag(linear.stat_covariance()) + 1e-300)
+    noise = {owner: rows * scale for owner, rows in linear.noise.items()}
+    linear = linear.linear(lambda rows: rows * np.minimum(scale, 1))
 
     drawn = np.cov(estimate.stat_draws.T)
     correlation = drawn / (np.sqrt(np.outer(np.diag(drawn), np.diag(drawn))) + 1e-300)
@@ -48,7 +49,7 @@ def uncertain_kappas(estimate: KappaEstimate, first: Contents, second: Contents)
             shifts[Alternative(source, name)] = (
                 unit * np.sign(reach) * np.sqrt(max(reach**2 - stat[which] ** 2, 0))
             )
-    return replace(linear, value=value, slopes={**linear.slopes, unexplained: np.eye(2)}, shifts=shifts)
+    return Uncertain(value, {**linear.slopes, unexplained: np.eye(2)}, shifts, noise)
 
 
 def kappa_quantities(estimate: KappaEstimate, kappas: Uncertain) -> tuple[Quantity, Quantity]:

@@ -16,6 +16,7 @@ class Quantity:
         systematics: The parts of the total that come from a study's variations, by source.
         low: The lower end of the total 68% interval; by default, `value` − `error`.
         high: Its upper end.
+        variations: Each variation's signed shift, and the statistical error of that shift.
     """
 
     value: float
@@ -24,6 +25,7 @@ class Quantity:
     systematics: dict[str, float] = field(default_factory=dict, hash=False)
     low: float = math.nan
     high: float = math.nan
+    variations: dict[str, tuple[float, float]] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
         if math.isnan(self.low):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import scipy
@@ -11,7 +11,8 @@ import scipy
 from .arrays import PackedArray, SparseMatrix
 from .histogram import Histogram
 from .mixture import ALL, Binning, Contents, Mixture
-from .uncertain import Uncertain
+from .replicas import REPLICAS, dealt, histogram_replicas
+from .uncertain import Alternative, Uncertain
 
 # Keeps the matrix of one chunk's contributions to some tens of MB.
 EVENTS_PER_CHUNK = 100_000
@@ -47,6 +48,7 @@ class Sample:
         substructure: The observables to demix.
         sums: (pT bins, sums) the bin contents of all of them.
         covariance: That of all the sums, one pT bin after another.
+        replicas: (replicas, all the sums) random changes, which tell the noise in a variation's shift.
         labelled: The sums of the jets that are labelled "quark" or "gluon".
     """
 
@@ -54,6 +56,7 @@ class Sample:
     substructure: dict[str, Block]
     sums: PackedArray
     covariance: SparseMatrix
+    replicas: PackedArray
     labelled: dict[str, Sample] = field(default_factory=dict)
 
     def __repr__(self) -> str:
@@ -74,7 +77,8 @@ class Sample:
                     columns = np.append(block.start + np.arange(len(block.binning.edges) - 1), block.jets)
                     indices = pt_bin * sample.sums.shape[1] + columns
                     sums = Uncertain.of_sums(sample.sums.ravel(), sample.covariance, indices)
-                    parts[kind, name] = Contents(block.binning, sums)
+                    noise: dict[Alternative | None, np.ndarray] = {None: sample.replicas[:, indices]}
+                    parts[kind, name] = Contents(block.binning, replace(sums, noise=noise))
         return Mixture(parts)
 
     @classmethod
@@ -84,6 +88,9 @@ class Sample:
         distributions: Mapping[str, Histogram] = {},
         profiles: Mapping[str, Histogram] = {},
         labelled: tuple[Sample, Sample] | Mapping[str, Sample] | None = None,
+        *,
+        nominal: Mapping[Histogram, Histogram] = {},
+        seed: int = 0,
     ) -> Sample:
         """A sample of separate histograms, which have to be taken as independent of each other.
 
@@ -92,9 +99,12 @@ class Sample:
             distributions: Substructure with one entry per jet. Under- and overflow count as jets, in no bin.
             profiles: Substructure given as means per jet, such as the jet shape.
             labelled: The sample's labelled quark jets and gluon jets.
+            nominal: In a variation, the histogram that each of these replaces.
+            seed: That of the replicas: another for each sample, and the same in its variations.
         """
         separating = {"": histogram} if isinstance(histogram, Histogram) else histogram
         sums: list[np.ndarray] = []
+        replicas: list[np.ndarray] = []
         covariances = []
 
         def block(part: Histogram, shown: slice, profile: bool = False) -> Block:
@@ -103,6 +113,8 @@ class Sample:
             given = scipy.sparse.diags_array(part.variances) if part.covariance is None else part.covariance
             sums.append(np.append(part.values, 1 if profile else part.total))
             covariances.append(with_total @ scipy.sparse.csr_array(given) @ with_total.T)
+            noise = histogram_replicas(part, nominal.get(part), seed + len(replicas))
+            replicas.append((with_total @ noise.T).T)
             low, high, _ = shown.indices(size)
             flows = part.underflow and low == 0, part.overflow and high == size
             binning = Binning(part.edges[low : high + 1], profile, part.unfolded, *flows)
@@ -116,6 +128,7 @@ class Sample:
             },
             np.concatenate(sums)[None],
             scipy.sparse.block_diag(covariances, format="csr"),
+            np.hstack(replicas),
             dict(
                 zip(("quark", "gluon"), labelled, strict=True)
                 if isinstance(labelled, tuple)
@@ -134,6 +147,8 @@ class Sample:
         quark: np.ndarray | None = None,
         gluon: np.ndarray | None = None,
         pt: PerJet | None = None,
+        identity: np.ndarray | None = None,
+        seed: int = 0,
     ) -> Sample:
         """A sample of single jets, with errors that treat each event as one independent draw.
 
@@ -149,6 +164,8 @@ class Sample:
             quark: Which jets are labelled as quarks, if any are known to be.
             gluon: The same for gluons.
             pt: The bins of pT, and each jet's. Jets beyond them are left out. By default there is one bin.
+            identity: A whole number that each jet keeps in the sample's variations; by default, its event.
+            seed: That of the replicas: another for each sample, and the same in its variations.
         """
         separating = {"": observable} if isinstance(observable, PerJet) else observable
         count = len(next(iter(separating.values())).values)
@@ -169,11 +186,14 @@ class Sample:
             dict(zip(substructure, blocks[len(separating) :], strict=True)),
         )
         parts.append(PerJet(np.arange(2), np.ones((count, 1), bool)))
+        signed = dealt(event if identity is None else identity, weight, seed).tocsc()
         inside = (pt.values >= pt.edges[0]) & (pt.values < pt.edges[-1])
 
         def filled(jets: np.ndarray, labelled: dict[str, Sample]) -> Sample:
             return cls(
-                *named, *_sums_by_event(parts, pt, weight, event, np.flatnonzero(jets & inside)), labelled
+                *named,
+                *_sums_by_event(parts, pt, weight, event, signed, np.flatnonzero(jets & inside)),
+                labelled,
             )
 
         kinds = (
@@ -198,14 +218,20 @@ def _contributions(part: PerJet, rows: np.ndarray) -> scipy.sparse.csr_array:
 
 
 def _sums_by_event(
-    parts: list[PerJet], pt: PerJet, weight: np.ndarray, event: np.ndarray, rows: np.ndarray
-) -> tuple[np.ndarray, scipy.sparse.csr_array]:
-    """Σ_e x_e and Σ_e x_e x_eᵀ over the jets in `rows`."""
+    parts: list[PerJet],
+    pt: PerJet,
+    weight: np.ndarray,
+    event: np.ndarray,
+    signed: scipy.sparse.csc_array,
+    rows: np.ndarray,
+) -> tuple[np.ndarray, scipy.sparse.csr_array, np.ndarray]:
+    """Σ_e x_e and Σ_e x_e x_eᵀ over the jets in `rows`, and their replicas by the `signed` weights."""
     rows = rows[np.argsort(event[rows], kind="stable")]
     event_starts = np.append(np.unique(event[rows], return_index=True)[1], len(rows))
     width = sum(len(part.edges) - 1 for part in parts)
     size = width * (len(pt.edges) - 1)
     sums, covariance = np.zeros(size), scipy.sparse.csr_array((size, size))
+    replicas = np.zeros((REPLICAS, size))
     for first in range(0, len(event_starts) - 1, EVENTS_PER_CHUNK):
         starts = event_starts[first : first + EVENTS_PER_CHUNK + 1]
         chunk = rows[starts[0] : starts[-1]]
@@ -220,4 +246,5 @@ def _sums_by_event(
         events = scipy.sparse.csr_array((weight[chunk], np.arange(len(chunk)), starts - starts[0])) @ jets
         sums += events.sum(axis=0)
         covariance += events.T @ events
-    return sums.reshape(-1, width), covariance
+        replicas += (signed[:, chunk].tocsr() @ jets).toarray()
+    return sums.reshape(-1, width), covariance, replicas

@@ -3,6 +3,8 @@
 Two things can move a number. The samples' sums fluctuate, which is propagated linearly through their
 covariance. And a source of systematic error has alternatives, such as up and down or a study's variations, at
 each of which every formula is evaluated again. Numbers that share sums or sources are correlated by that alone.
+
+A variation's shift fluctuates too. `replicas.py` says how its statistical error is found.
 """
 
 from __future__ import annotations
@@ -20,6 +22,8 @@ from .records import Binned
 
 # Derivatives are taken over this share of a standard deviation: curvature and rounding are both negligible.
 STEP = 1e-4
+# A variation counts if its χ² lies this many standard deviations above that of noise; for one number, at 2σ.
+SIGNIFICANCE = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,11 +54,14 @@ class Uncertain:
     Attributes:
         slopes: (sums, n) the derivatives by each group of sums.
         shifts: (n,) the change under each alternative.
+        noise: (replicas, n) statistical changes, whose squares add up to a variance: under None those of the
+            numbers, and under a variation those of its shift.
     """
 
     value: np.ndarray
     slopes: Mapping[Fluctuating, np.ndarray] = field(default_factory=dict, repr=False)
     shifts: Mapping[Alternative, np.ndarray] = field(default_factory=dict, repr=False)
+    noise: Mapping[Alternative | None, np.ndarray] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of_sums(cls, sums: np.ndarray, covariance: Any, indices: np.ndarray) -> Uncertain:
@@ -66,6 +73,7 @@ class Uncertain:
             operation(self.value),
             {sums: operation(slope) for sums, slope in self.slopes.items()},
             {alternative: operation(shift) for alternative, shift in self.shifts.items()},
+            {owner: operation(rows) for owner, rows in self.noise.items()},
         )
 
     def __getitem__(self, which: int | slice | np.ndarray) -> Uncertain:
@@ -73,7 +81,10 @@ class Uncertain:
 
     def varied(self, alternative: Alternative, other: Uncertain) -> Uncertain:
         """These numbers, which under `alternative` are `other`."""
-        return replace(self, shifts={**self.shifts, alternative: other.value - self.value})
+        noise = dict(self.noise)
+        if None in noise:
+            noise[alternative] = other.noise[None] - noise[None]
+        return replace(self, shifts={**self.shifts, alternative: other.value - self.value}, noise=noise)
 
     def without_variations(self) -> Uncertain:
         kept = {key: shift for key, shift in self.shifts.items() if not isinstance(key.source, str)}
@@ -91,12 +102,25 @@ class Uncertain:
                     )
         return covariance
 
+    def _shift_errors(self, alternative: Alternative) -> np.ndarray:
+        return np.linalg.norm(
+            np.nan_to_num(self.noise.get(alternative, np.zeros((1, len(self.value))))), axis=0
+        )
+
+    def _beyond_noise(self, alternative: Alternative) -> np.ndarray:
+        """±√(d² − σ²) for the shifts d with the statistical errors σ, or 0 if noise explains them as a whole."""
+        shift, errors = np.nan_to_num(self.shifts[alternative]), self._shift_errors(alternative)
+        noisy = errors > 0
+        chi2, dof = np.sum((shift[noisy] / errors[noisy]) ** 2), noisy.sum()
+        counts = ~noisy | (chi2 > dof + SIGNIFICANCE * np.sqrt(2 * dof))
+        return counts * np.sign(shift) * np.sqrt(np.maximum(shift**2 - errors**2, 0))
+
     @cached_property
     def _sources(self) -> dict[Hashable, np.ndarray]:
         """(alternatives, n) the shifts of each source."""
         sources = defaultdict(list)
-        for alternative, shift in self.shifts.items():
-            sources[alternative.source].append(np.nan_to_num(shift))
+        for alternative in self.shifts:
+            sources[alternative.source].append(self._beyond_noise(alternative))
         return {source: np.array(shifts) for source, shifts in sources.items()}
 
     @cached_property
@@ -150,6 +174,11 @@ class Uncertain:
             one.errors.item(),
             one.stat.item(),
             {source: abs(shift.item()) for source, shift in one.systematics.items()},
+            variations={
+                key.name: (np.nan_to_num(shift).item(), self._shift_errors(key).item())
+                for key, shift in self.shifts.items()
+                if isinstance(key.source, str)
+            },
             low=max(one.low.item(), min(within[0], value)),
             high=min(one.high.item(), max(within[1], value)),
         )
@@ -166,20 +195,28 @@ def propagate(formula: Callable[..., np.ndarray], *arguments: Uncertain) -> Unce
         >>> print(propagate(lambda n: n[:, :1] / n.sum(axis=1, keepdims=True), counts).quantity())
         0.300 ± 0.046
     """
-    groups = list(dict.fromkeys(sums for argument in arguments for sums in argument.slopes))
     alternatives = list(dict.fromkeys(key for argument in arguments for key in argument.shifts))
+    # Slopes and noise are both linear: each is a group of rows, and a step that makes them small.
+    linear: list[dict[Any, np.ndarray]] = [{**argument.slopes, **argument.noise} for argument in arguments]
+    steps = {
+        key: key.steps if isinstance(key, Fluctuating) else np.full((len(rows), 1), STEP)
+        for groups in linear
+        for key, rows in groups.items()
+    }
 
-    def rows(argument: Uncertain) -> np.ndarray:
+    def rows(argument: Uncertain, groups: dict[Any, np.ndarray]) -> np.ndarray:
         still = np.zeros_like(argument.value)
-        steps = [sums.steps * argument.slopes.get(sums, still) for sums in groups]
+        small = [step * groups.get(key, still) for key, step in steps.items()]
         return argument.value + np.vstack(
-            [still, *(argument.shifts.get(key, still) for key in alternatives), *steps]
+            [still, *(argument.shifts.get(key, still) for key in alternatives), *small]
         )
 
     with np.errstate(divide="ignore", invalid="ignore"):
-        found = formula(*map(rows, arguments))
+        found = formula(*map(rows, arguments, linear))
     found = np.where(np.isfinite(found), found, np.nan)
-    ends = np.cumsum([len(alternatives), *(len(sums.indices) for sums in groups)])
-    shifts, *steps, _ = np.split(found[1:] - found[0], ends)
-    slopes = {sums: step / sums.steps for sums, step in zip(groups, steps, strict=True)}
-    return Uncertain(found[0], slopes, dict(zip(alternatives, shifts, strict=True)))
+    shifts, *changes, _ = np.split(
+        found[1:] - found[0], np.cumsum([len(alternatives), *map(len, steps.values())])
+    )
+    noise = {key: change / step for (key, step), change in zip(steps.items(), changes, strict=True)}
+    slopes = {key: noise.pop(key) for key in steps if isinstance(key, Fluctuating)}
+    return Uncertain(found[0], slopes, dict(zip(alternatives, shifts, strict=True)), noise)

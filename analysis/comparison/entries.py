@@ -17,6 +17,7 @@ from ..fitting.step import Fit
 from ..planning.comparability import COMPLETE_THRESHOLD
 from ..results import Estimate, Input, PartonFractions, Refusal, Result, Spectrum, Truth
 
+# One good third sample in a hundred fails the test.
 CLOSURE_P_VALUE = 0.01
 
 
@@ -45,14 +46,12 @@ def entry(fit: Fit, calibration: Fit | None, spectra: bool) -> Result | Refusal:
 
     kappas, closure, converted = found.kappas, found.closure, _converted(found, calibration)
     notes += kappas.notes
-    if closure and closure.p_value < CLOSURE_P_VALUE:
-        notes.append(f"The third sample is not a mixture of the same two topics (p = {closure.p_value:.2g}).")
     if system.calibration and not converted:
         notes.append(
             f"{system.calibration} has no κ_qg and κ_gq for these jets, so they get no parton fractions."
         )
     kappa_ab, kappa_ba = kappa_quantities(kappas.default, found.kappa)
-    return Result(
+    result = Result(
         **common,
         status=kappas.status,
         reason=kappas.reason,
@@ -73,6 +72,11 @@ def entry(fit: Fit, calibration: Fit | None, spectra: bool) -> Result | Refusal:
         closure=closure,
         parton_fractions=converted,
     )
+    if closure and closure.p_value < CLOSURE_P_VALUE:
+        return result.unreliable(
+            f"The third sample is not a mixture of the same two topics (p = {closure.p_value:.2g})."
+        )
+    return result
 
 
 def _remarks(fit: Fit, spectra: bool) -> Iterator[str]:

@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from jettopics.reconstruction import InputError, Observable
 from jettopics.reconstruction.atomic import atomic_path
+from jettopics.topics import Histogram
 from jettopics.topics.binning import substructure_edges
 
 from ..planning.jet_sources import JetSource, generated_source
@@ -108,10 +109,13 @@ def _filled(systems: Sequence[SystemPlan], ntuples: Mapping[str, Path]) -> Itera
     edges = _substructure_edges(
         {place: reader for place, reader in readers.items() if not place[0].variation}
     )
+    nominal: dict[Hashable, Histogram] = {}
     for system in systems:
         tables = {role: readers[system, role].table(system, role) for role in system.jet_samples}
         unclassified = scored(system, tables) if CLASSIFIER in system.observables.separating.values() else {}
-        samples = {role: jet_sums(system, tables, role, edges) for role in tables} or histogram_sums(system)
+        samples = {role: jet_sums(system, tables, role, edges) for role in tables} or histogram_sums(
+            system, nominal
+        )
         for role in tables:
             if info := readers[system, role].source.info:
                 samples[role].picobarn, samples[role].record = info.picobarn, ntuple_record(info)

@@ -74,7 +74,14 @@ def jet_sums(
         for training, values in enumerate(_smeared(table, name, sigma)):
             trainings[training][block_name(name, sigma)] = PerJet(edges[place], values)
     pt = PerJet(np.unique(np.array(system.windows)), columns["pt"]) if len(system.windows) > 1 else None
-    summed = partial(Sample.from_jets, weight=columns["weight"], event=columns["event"], pt=pt)
+    summed = partial(
+        Sample.from_jets,
+        weight=columns["weight"],
+        event=columns["event"],
+        pt=pt,
+        identity=columns.get("identity"),
+        seed=system.derived_seed("replicas", role),
+    )
     substructure = {name: PerJet(edges[name], table.values[name]) for name in system.observables.substructure}
     sums = summed(
         trainings.pop(0), substructure, quark=is_quark(columns["label"]), gluon=is_gluon(columns["label"])
@@ -87,8 +94,11 @@ def _smeared(table: JetTable, observable: str, sigma: float) -> np.ndarray:
     return np.atleast_2d(table.values[observable].T + sigma * table.columns["noise"])
 
 
-def histogram_sums(system: SystemPlan) -> dict[str, SampleSums]:
-    """The sums by role. The separating histograms of all roles and kinds of jet are smeared on to common bins."""
+def histogram_sums(system: SystemPlan, earlier: dict[Hashable, Histogram]) -> dict[str, SampleSums]:
+    """The sums by role. The separating histograms of all roles and kinds of jet are smeared on to common bins.
+
+    `earlier` keeps the nominal histograms, which tell how far those of a variation hold the same jets.
+    """
     samples = {role: sample for role, sample in system.samples.items() if isinstance(sample, HistogramSample)}
     given = {
         (role, kind): one
@@ -107,10 +117,14 @@ def histogram_sums(system: SystemPlan) -> dict[str, SampleSums]:
         own = {
             name: one for (of_kind, name), one in samples[role].histograms.items() if name and of_kind == kind
         }
+        first = separating.get((role, kind), {})
+        named = enumerate([*first.values(), *own.values()])
+        nominal = {one: earlier.setdefault((system.name, role, kind, at), one) for at, one in named}
         profiles = {
             name: own.pop(name) for name in list(own) if system.observables.substructure[name].profile
         }
-        return Sample.from_histograms(separating.get((role, kind), {}), own, profiles, labelled)
+        seed = system.derived_seed("replicas", role, kind)
+        return Sample.from_histograms(first, own, profiles, labelled, nominal=nominal, seed=seed)
 
     sums = {}
     for role, sample in samples.items():

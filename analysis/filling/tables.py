@@ -19,7 +19,7 @@ from jettopics.reconstruction.recutting import CUT_COLUMNS, passes_cuts
 from ..planning.observables import CLASSIFIER
 from ..planning.records import JetSample, SystemPlan
 
-KEPT_COLUMNS = ("event", "weight", "label", "pt", "eta", "noise", "fingerprint")
+KEPT_COLUMNS = ("event", "weight", "label", "pt", "eta", "noise", "fingerprint", "identity")
 BUILT_IN = {*standard_observables(), CLASSIFIER.name}
 
 
@@ -62,6 +62,9 @@ class TableMaker:
     def add(self, jets: ak.Array) -> None:
         sample = self.sample
         jets = ak.with_field(jets, fingerprints(jets), "fingerprint")
+        if sample.source.info is None and {"eta", "phi"} <= set(jets.fields):
+            # A tree's events are numbered as they come, so a varied copy of it knows a jet by its direction.
+            jets = ak.with_field(jets, fingerprints(jets, ("eta", "phi")), "identity")
         jets = rescaled(
             ak.with_field(jets, self._noise.standard_normal(len(jets)), "noise"),
             sample.detector,

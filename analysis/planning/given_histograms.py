@@ -11,6 +11,7 @@ from jettopics.reconstruction import InputError, Observable, read_events
 from jettopics.reconstruction.ntuple import is_root
 from jettopics.reconstruction.settings import DetectorSettings
 from jettopics.topics import Histogram
+from jettopics.topics.binning import coarsened
 from jettopics.topics.mixture import ALL
 from jettopics.topics.smearing import why_not_smearable
 
@@ -68,14 +69,14 @@ def histogram_samples(
         aligned = align(
             [histogram for _, histogram in found.values()], [title for title, _ in found.values()]
         )
-        for (role, kind), histogram in zip(found, aligned, strict=True):
+        if read_name is None and observable.counting and np.median(aligned[0].widths) < 0.99:
+            raise InputError(
+                f"{names['a']}: its bins are narrower than 1, so it is no {observable.name}; name its observable"
+            )
+        for (role, kind), histogram in zip(found, coarsened(aligned), strict=True):
             samples[role].histograms[kind, read_name] = histogram
     for sample in samples.values():
         histogram, sigma = sample.histograms[ALL, None], max(catalogue.smearings[observable.name])
-        if observable.counting and np.median(histogram.widths) < 0.99:
-            raise InputError(
-                f"{sample.name}: its bins are narrower than 1, so it is no {observable.name}; name its observable"
-            )
         if sigma and (obstacle := why_not_smearable(histogram, sigma)):
             raise InputError(f"{sample.name}: {obstacle}")
     return samples

@@ -28,6 +28,8 @@ RESULTS, FIGURES, REPORT, HEPDATA, HISTOGRAMS = (
 )
 # A writer renews its lock every second. One that has not done so for this long is taken to be dead.
 LEASE_SECONDS = 15.0
+# Seeing that of a lock from another machine takes a little longer. One from this machine is judged at once.
+WAIT_SECONDS = 18.0
 
 
 @contextmanager
@@ -38,7 +40,7 @@ def locked(folder: Path) -> Iterator[None]:
         folder / "lock", lease_duration=LEASE_SECONDS, heartbeat_interval=LEASE_SECONDS / 15
     )
     try:
-        lease.acquire(timeout=1.2 * LEASE_SECONDS)
+        lease.acquire(timeout=WAIT_SECONDS)
     except Timeout as error:
         raise BlockingIOError(
             f"{folder.parent}: another run is writing here; wait, or choose another place"

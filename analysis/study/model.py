@@ -210,7 +210,8 @@ class Study(Settings):
             return typed
         table = typed.get("selection", {})
         table = table.model_dump(exclude_unset=True) if isinstance(table, JetSettings) else table
-        return {**typed, "selection_keys": sorted(table) if isinstance(table, dict) else ()}
+        keys = sorted(key for key in table if table[key] != {}) if isinstance(table, dict) else ()
+        return {**typed, "selection_keys": keys}
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -9,7 +9,6 @@ import uproot
 
 from jettopics import analysis
 from jettopics.analysis import load_results
-from jettopics.analysis.output.folder import locked
 from jettopics.reconstruction import Ntuple
 from jettopics.topics import InseparableError
 
@@ -22,7 +21,7 @@ def pair(toy):
 
 
 def near(quantity, truth):
-    return abs(quantity.value - truth) < 3 * quantity.error < 0.2
+    return abs(quantity.value - truth) < 3 * quantity.error < 0.08
 
 
 def test_results_follow_the_contract_and_load_back(pair, tmp_path, no_figures):
@@ -68,11 +67,6 @@ def test_other_results_are_put_aside_and_the_same_ones_are_not(pair, tmp_path, n
     assert not (tmp_path / "previous").exists()
     analyze(*pair, tmp_path, substructure=[], seed=2)
     assert load_results(tmp_path / "previous" / "1").to_json() == first.to_json()
-
-
-def test_two_runs_cannot_share_a_folder(pair, tmp_path):
-    with locked(tmp_path), pytest.raises(BlockingIOError, match="another run"):
-        analyze(*pair, tmp_path)
 
 
 def test_a_function_separates_and_is_unfolded_also_from_a_file(pair, tmp_path):

@@ -72,5 +72,5 @@ def test_trees_are_classified_by_the_columns_that_both_have(toy, tmp_path):
 
 
 def test_the_score_is_no_substructure(toy):
-    with pytest.raises(ValueError, match="cannot be unfolded"):
+    with pytest.raises(ValueError, match="cannot be demixed"):
         analyze(toy(1, 100, 0.8), toy(2, 100, 0.3), substructure=["classifier"])

@@ -3,18 +3,24 @@ import numpy as np
 import pytest
 import uproot
 
-from jettopics.analysis.inputs.jet_sources import jet_source
-from jettopics.analysis.inputs.table import read_table
-from jettopics.analysis.study.model import DetectorSettings
-from jettopics.reconstruction import standard_observables
+from jettopics.analysis import Study, plan
+from jettopics.analysis.filling.tables import TableMaker
+from jettopics.reconstruction import Ntuple
 from jettopics.reconstruction.foreign import BranchMap
 
 
-def table(given, stated=None, names=("multiplicity",), branches=None, combine="auto", **detector):
-    observables = {name: standard_observables()[name] for name in names}
-    return read_table(
-        jet_source(given, branches, combine), observables, stated or {}, DetectorSettings(**detector), 1
-    )
+def planned(given, stated=None, names=(), branches=None, combine="auto", **detector):
+    files, in_memory = (["jets"], {"jets": given}) if isinstance(given, Ntuple) else (given, {})
+    system = {"a": files, "b": files, "branches": branches, "combine": combine}
+    settings = {"selection": stated or {}, "analysis": {"substructure": names}, "detector": detector}
+    return plan(Study(systems={"pp": system}, **settings), in_memory=in_memory).systems[0]
+
+
+def table(*arguments, **options):
+    maker = TableMaker(planned(*arguments, **options), "a")
+    for jets in maker.sample.source.chunks(sorted(maker.needed)):
+        maker.add(jets)
+    return maker.table()
 
 
 def test_parts_of_one_sample_are_pooled(toy_file, tmp_path):
@@ -22,7 +28,9 @@ def test_parts_of_one_sample_are_pooled(toy_file, tmp_path):
     toy_file("2.root", 2, 100, 0.5, cross_section=104)
     merged = table([f"{tmp_path}/*.root"])
     assert len(np.unique(merged.columns["event"])) == 400
-    assert merged.columns["weight"].sum() * merged.source.picobarn == pytest.approx(101)
+    assert merged.columns["weight"].sum() * planned([f"{tmp_path}/*.root"]).samples[
+        "a"
+    ].source.info.picobarn == pytest.approx(101)
 
 
 def test_slices_are_added_by_cross_section_but_only_on_request(toy_file):
@@ -50,7 +58,7 @@ def test_other_jets_and_repeated_events_are_never_merged(toy_file):
 def test_cuts_may_be_tightened_but_not_reach_beyond_the_stored_jets(toy):
     ntuple = toy(1, 500, 0.5)
     inside = (ntuple.jets.pt > 85) & (abs(ntuple.jets.eta) < 0.5)
-    assert len(table(ntuple, {"pt": (85, 100), "eta_max": 0.5})) == ak.sum(inside)
+    assert len(table(ntuple, {"pt": (85, 100), "eta_max": 0.5}).columns["pt"]) == ak.sum(inside)
     for stated, detector in [
         ({"pt": (70, 100)}, {}),
         ({"radius": 0.3}, {}),

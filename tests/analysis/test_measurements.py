@@ -2,29 +2,20 @@ import csv
 
 import numpy as np
 import pytest
+import scipy
 from hypothesis import given
 from hypothesis import strategies as st
 
 from jettopics.analysis import analyze, read_histogram
-from jettopics.analysis.measurements.conversion import quark_fraction
-from jettopics.analysis.measurements.smearing import smear_histograms
-from jettopics.analysis.measurements.spectra import _suppression
-from jettopics.topics import Histogram, Quantity, fractions, unfold
+from jettopics.analysis.comparison.ratios import suppression
+from jettopics.topics import Histogram, Quantity, Uncertain, fractions, unfold
+from jettopics.topics.conversion import quark_fraction
+from jettopics.topics.smearing import smear_histograms
 
 
-def near(quantity, truth):
-    return abs(quantity.value - truth) < 3 * quantity.error < 0.3
-
-
-@pytest.fixture
-def system(toy_file):
-    def write(name, seed, count=6000, shares=(0.85, 0.35), **settings):
-        return {
-            "a": toy_file(f"{name}_a.root", seed, count, shares[0], "gamma-jet", **settings),
-            "b": toy_file(f"{name}_b.root", seed + 1, count, shares[1], **settings),
-        }
-
-    return write
+def near(quantity, truth, within):
+    """Within three errors, which are themselves small enough for that to be a test."""
+    return abs(quantity.value - truth) < 3 * quantity.error < within
 
 
 @pytest.mark.parametrize("weight", [1.0, 0.3])
@@ -55,11 +46,11 @@ def test_modification_and_raa_recover_known_changes(run, system):
     results = run(systems=systems, analysis=analysis)
     assert [raa.status == "refused" for raa in results.raa] == [True, False, False]
     raa = results.raa[1]
-    assert near(raa.all, 0.4)
-    assert near(raa.topics.quark, 0.4 * 0.5 / 0.35)
-    assert near(raa.topics.gluon, 0.4 * 0.5 / 0.65)
-    assert near(raa.topics.ratio, 0.35 / 0.65)
-    assert near(results.find("pp", pt=(100, 120)).spectra["b"].quark_like, 100 / 40 * 0.35)
+    assert near(raa.all, 0.4, 0.025)
+    assert near(raa.topics.quark, 0.4 * 0.5 / 0.35, 0.07)
+    assert near(raa.topics.gluon, 0.4 * 0.5 / 0.65, 0.03)
+    assert near(raa.topics.ratio, 0.35 / 0.65, 0.1)
+    assert near(results.find("pp", pt=(100, 120)).spectra["b"].quark_like, 100 / 40 * 0.35, 0.08)
     ratios = results.modification[1].ratios["fragmentation"]
     for topic, labelled in [(ratios.quark_like, "quark_a"), (ratios.gluon_like, "gluon_b")]:
         pulls = (topic.values - ratios.labelled[labelled].values) / topic.errors
@@ -72,7 +63,8 @@ def test_raa_errors_agree_with_random_draws():
     given = [Quantity(0.4, 0.004, 0.004), Quantity(0.5, 0.02, 0.02), Quantity(0.35, 0.01, 0.01)]
     whole, f, f0 = (np.random.default_rng(i).normal(q.value, q.error, 50_000) for i, q in enumerate(given))
     quark, gluon = whole * f / f0, whole * (1 - f) / (1 - f0)
-    found = _suppression(*given)
+    values, errors = np.array([(q.value, q.error) for q in given]).T
+    found = suppression(*Uncertain.of_sums(values, scipy.sparse.csr_array(np.diag(errors**2)), np.arange(3)))
     assert [found.quark.error, found.gluon.error, found.ratio.error, found.correlation] == pytest.approx(
         [quark.std(), gluon.std(), (gluon / quark).std(), np.corrcoef(quark, gluon)[0, 1]], rel=0.03
     )
@@ -82,9 +74,9 @@ def test_raa_errors_agree_with_random_draws():
 def test_the_conversion_undoes_reducibility(f_a, f_b):
     quark, gluon = np.array([0.6, 0.3, 0.1]), np.array([0.15, 0.35, 0.5])
     a, b = (f * quark + (1 - f) * gluon for f in (f_a, f_b))
-    kappas = [Quantity(kappa, 0, 0) for kappa in ((quark / gluon).min(), (gluon / quark).min())]
+    kappas = np.array([(quark / gluon).min(), (gluon / quark).min()])
     topics = fractions((a / b).min(), (b / a).min())
-    converted = [quark_fraction(Quantity(float(f), 0, 0), *kappas).value for f in topics]
+    converted = quark_fraction(np.array(topics), kappas)
     assert converted == pytest.approx([f_a, f_b], abs=1e-9)
 
 
@@ -131,7 +123,7 @@ def test_a_known_contamination_is_removed(run, toy, toy_file, tmp_path, as_histo
 def test_a_third_sample_gets_its_fraction(toy):
     a, b, third = toy(1, 6000, 0.85), toy(2, 6000, 0.35), toy(3, 3000, 0.6)
     assert near(
-        analyze(a, b, third=third, estimator="ratio-fit", substructure=[]).find().closure.fraction, 0.6
+        analyze(a, b, third=third, estimator="ratio-fit", substructure=[]).find().closure.fraction, 0.6, 0.04
     )
 
 
@@ -180,9 +172,7 @@ def test_the_authors_whole_analysis_runs_and_their_kappa_gives_their_substructur
 
 def test_systems_are_divided_only_if_their_jets_are_alike(run, system):
     pp, bare = system("pp", 1, 1500), {"substructure": []}
-    with pytest.raises(
-        ValueError, match=r"baseline pp hold different kinds of jet \(radius: 0.2 against 0.4"
-    ):
+    with pytest.raises(ValueError, match=r"baseline pp: .* different kinds of jet \(radius: 0.2 against 0.4"):
         run(systems={"pp": pp, "pbpb": system("narrow", 3, 1500, radius=0.2)}, analysis=bare)
     results = run(systems={"pp": pp, "pbpb": system("wide", 3, 1500, pt=(80, 120))}, analysis=bare)
     assert not results.modification

@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -7,18 +8,18 @@ import threading
 import time
 from dataclasses import replace
 from itertools import islice, pairwise
+from pathlib import Path
 
 import awkward as ak
 import numpy as np
 import pytest
 
-from jettopics.analysis import generate_sample, load_study
-from jettopics.analysis.output.progress import progress_display
-from jettopics.analysis.shards.planning import plan
-from jettopics.analysis.shards.production import produce
-from jettopics.analysis.shards.recipe import Shard, shard_sequence
-from jettopics.analysis.shards.workers import local_workers
-from jettopics.reconstruction import JetSettings, read_ntuple, reconstruct_files
+from jettopics.analysis import generate_sample, plan
+from jettopics.analysis.production.scheduling import ShardedSample, make_shards
+from jettopics.analysis.production.shards import Shard, shard_jets, shard_sequence
+from jettopics.analysis.runtime.progress import progress_display
+from jettopics.analysis.runtime.workers import local_workers
+from jettopics.reconstruction import InputError, JetSettings, info, read_ntuple, reconstruct_files
 
 BARE = {"analysis": {"substructure": []}}
 
@@ -74,13 +75,40 @@ def test_a_killed_generation_carries_on_to_the_same_jets_on_other_workers(tmp_pa
 
 
 def test_a_crashed_worker_is_reported(tmp_path):
-    order = replace(plan({None: load_study()}, tmp_path)[0]["pp_dijet"], make=lambda *_: os._exit(1))
+    sample = ShardedSample(plan().requests[0], tmp_path)
     with (
         pytest.raises(ChildProcessError, match="worker process died"),
         local_workers(2) as pool,
         progress_display(False) as silent,
     ):
-        produce([order], pool, silent)
+        make_shards([sample], pool, silent, make=lambda *_: os._exit(1))
+
+
+def test_shards_follow_the_code_that_makes_jets_and_not_the_version(tmp_path, monkeypatch):
+    for folder in ("generation", "reconstruction", "analysis/production"):
+        shutil.copytree(Path(info.__file__).parents[1] / folder, tmp_path / folder)
+    before, (request, *_) = dict(info.package_versions()), plan().requests
+    folder = request.shard_folder
+    monkeypatch.setattr(info, "__file__", str(tmp_path / "reconstruction" / "info.py"))
+    assert info.package_versions.__wrapped__() == before
+    with (tmp_path / "generation" / "medium" / "radiation.py").open("a") as source:
+        source.write("COUPLING = 2\n")
+    changed = info.package_versions.__wrapped__()
+    assert changed["jettopics"] == before["jettopics"]
+    monkeypatch.setattr("jettopics.analysis.planning.recipe.package_versions", lambda: changed)
+    assert plan().requests[0].shard_folder != folder
+
+    def with_other_code(recipe, shard):
+        made = shard_jets(recipe, replace(shard, events=5))
+        return replace(made, info=made.info.model_copy(update={"versions": changed}))
+
+    with (
+        pytest.raises(InputError, match="a worker has"),
+        local_workers(1) as pool,
+        progress_display(False) as silent,
+    ):
+        make_shards([ShardedSample(request, tmp_path)], pool, silent, with_other_code)
+    assert not list(tmp_path.rglob("*.npz"))
 
 
 def test_a_dask_cluster_that_loses_a_worker_gives_the_local_results(run, tmp_path):
@@ -113,10 +141,10 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_local_results(run, tmp_pat
 @pytest.mark.parametrize("size", [{"events": 60}, {"jets": 12}])
 def test_an_event_file_reconstructs_to_the_direct_ntuple(tmp_path, size):
     quiet = {"workers": 1, "progress": False}
-    info = generate_sample("gamma-jet", tmp_path / "events.hepmc3.gz", **size, **quiet)
+    made = generate_sample("gamma-jet", tmp_path / "events.hepmc3.gz", **size, **quiet)
     reconstruct_files(tmp_path / "events.hepmc3.gz", "gamma-jet", tmp_path / "read.root")
     read = read_ntuple(tmp_path / "read.root")
-    assert (len(read), read.info.events) == (size.get("jets", info.jets), size.get("events", info.events))
+    assert (len(read), read.info.events) == (size.get("jets", made.jets), size.get("events", made.events))
     if "events" in size:
         generate_sample("gamma-jet", tmp_path / "direct.root", **size, **quiet)
         assert read.jets.tolist() == read_ntuple(tmp_path / "direct.root").jets.tolist()
@@ -125,7 +153,7 @@ def test_an_event_file_reconstructs_to_the_direct_ntuple(tmp_path, size):
 
 
 def test_a_selection_that_keeps_nothing_stops_with_the_cut(tmp_path, monkeypatch):
-    monkeypatch.setattr("jettopics.analysis.shards.production.HOPELESS_EVENTS", 1)
+    monkeypatch.setattr("jettopics.analysis.production.scheduling.HOPELESS_EVENTS", 1)
     selection = JetSettings(pt=(2400, 2500))
     with pytest.raises(ValueError, match="but no jets above 2400 GeV"):
         generate_sample(
@@ -134,8 +162,8 @@ def test_a_selection_that_keeps_nothing_stops_with_the_cut(tmp_path, monkeypatch
 
 
 def test_an_embedded_study_is_calibrated_and_measured_beside_the_plain_one(run, tmp_path, monkeypatch):
-    monkeypatch.setattr("jettopics.analysis.shards.recipe.SHARD_EVENTS", (150, 150))
-    monkeypatch.setattr("jettopics.analysis.shards.calibrating.CALIBRATION", Shard(-1, 0, 150))
+    monkeypatch.setattr("jettopics.analysis.production.shards.SHARD_EVENTS", (150, 150))
+    monkeypatch.setattr("jettopics.analysis.production.calibrating.CALIBRATION", Shard(-1, 0, 150))
     rng = np.random.default_rng(1)
     pt, eta, phi = rng.gamma(2, 0.3, 6000), rng.uniform(-2.5, 2.5, 6000), rng.uniform(-np.pi, np.pi, 6000)
     rows = np.column_stack([pt * np.cos(phi), pt * np.sin(phi), pt * np.sinh(eta)])

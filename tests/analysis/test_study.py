@@ -1,10 +1,10 @@
 import re
 import tomllib
+from pathlib import Path
 
 import pytest
 
-from jettopics.analysis import Study, load_study, run_study, study_template
-from jettopics.analysis.shards.planning import plan
+from jettopics.analysis import Study, load_study, plan, run_study, study_template
 from jettopics.analysis.study.loading import PRESETS
 from jettopics.analysis.study.validation import assignments
 from jettopics.analysis.study.variations import varied_studies
@@ -25,7 +25,7 @@ def test_a_printed_preset_is_that_preset_also_with_its_defaults_uncommented(load
     assert load(text) == load_study(preset)
     live = re.sub(r"^# (\w+ = (?!\.\.\.).*)$", r"\1", text, flags=re.M)
     assert len(tomllib.loads(live)["selection"]) > 10
-    assert load(live).model_dump() == load(text).model_dump()
+    assert load(live).model_dump() | {"selection_keys": ()} == load(text).model_dump()
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ def test_mistakes_fail_before_any_event_is_made(tmp_path, settings, message):
     assert not (tmp_path / "out").exists()
 
 
-def test_a_variation_needs_new_events_only_for_what_it_touches(tmp_path):
+def test_a_variation_needs_new_events_only_for_what_it_touches():
     variations = {
         "scale": {"detector": {"jet_energy_scale": 1.25}},
         "wide": {"selection": {"eta_max": 1.2}},
@@ -92,14 +92,14 @@ def test_a_variation_needs_new_events_only_for_what_it_touches(tmp_path):
         "cool": {"medium": {"t0": 0.8}},
     }
     study = load_study("quick", variations=variations)
-    orders, _ = plan({None: study, **varied_studies(study)}, tmp_path)
-    assert set(orders) == {
+    requests = {Path(request.file).stem: request for request in plan(study).requests}
+    assert set(requests) == {
         f"{system}_{process}{variation}"
         for process in ("gamma_jet", "dijet")
         for system, variation in [("pp", ""), ("pbpb", ""), ("pbpb", "_cool")]
     }
-    stored, counted = orders["pp_dijet"].recipe.selection, orders["pp_dijet"].counted
+    stored, counted = requests["pp_dijet"].recipe.selection, requests["pp_dijet"].counted
     assert (stored.pt, stored.eta_max, counted.pt, counted.eta_max) == ((64, 100), 1.2, (80, 100), 1)
-    seeds = {name: order.recipe.first_seed for name, order in orders.items()}
+    seeds = {name: request.recipe.first_seed for name, request in requests.items()}
     assert seeds["pbpb_dijet_cool"] == seeds["pbpb_dijet"]
     assert len(set(seeds.values())) == 4

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import uproot
 
-from jettopics.reconstruction import EventBatch, JetSettings, particle_lists, read_ntuple, reconstruct
+from jettopics.reconstruction import EventBatch, JetSettings, Ntuple, particle_lists, read_ntuple, reconstruct
 from jettopics.reconstruction.ntuple import COLUMNS, ntuple_writer
 
 
@@ -60,3 +60,15 @@ def test_an_ntuple_merged_behind_its_record_is_refused(tmp_path):
         writer.finish(ntuple.info)
     with pytest.raises(ValueError, match="holds 2 jets, but its record is that of 1"):
         read_ntuple(tmp_path / "hadd.root")
+
+
+def test_other_jets_from_memory_are_not_replaced_unasked(toy, tmp_path):
+    first, path = toy(1, 50, 0.5), tmp_path / "jets.root"
+    other = Ntuple(toy(2, 50, 0.5).jets, first.info)
+    first.write(path)
+    first.write(path)
+    with pytest.raises(FileExistsError, match="holds other jets"):
+        other.write(path)
+    assert read_ntuple(path).jets.pt.tolist() == first.jets.pt.tolist()
+    other.write(path, overwrite=True)
+    assert read_ntuple(path).jets.pt.tolist() == other.jets.pt.tolist()

@@ -1,5 +1,6 @@
 import sys
 
+import numpy as np
 import pytest
 
 from jettopics.reconstruction import read_info
@@ -67,3 +68,11 @@ def test_analyze_prints_the_answer_with_names_as_text_or_exits_with_the_refusal(
     assert (
         "1.root and 2.root: the samples cannot be told apart" in command("analyze 1.root 2.root --out y")[0]
     )
+
+
+def test_a_bug_of_ours_is_not_blamed_on_the_user(command, toy_file, monkeypatch):
+    monkeypatch.setattr("jettopics.analysis.running.fit", lambda *_, **__: np.ones(2) + np.ones(3))
+    toy_file("a.root", 1, 100, 0.8)
+    toy_file("b.root", 2, 100, 0.3)
+    with pytest.raises(ValueError, match="broadcast"):
+        command("analyze a.root b.root --out x")

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,11 +13,11 @@ from jettopics.topics import (
     PerJet,
     Quantity,
     Sample,
+    estimate_kappas,
     find_topics,
     fractions,
     unfold,
 )
-from jettopics.topics.draws import JointDraws, observed
 
 FAST = EstimatorSettings(estimator="anchor-bin")
 EDGES = np.arange(13) - 0.5
@@ -75,32 +76,74 @@ def test_samples_in_the_wrong_order_are_swapped():
 
 def test_copies_of_a_jet_in_one_event_add_no_precision():
     single, double = (jets(np.random.default_rng(3), 2000, 0.5, copies) for copies in (1, 2))
-    errors = [observed(sample, sample.substructure["mass"]).errors for sample in (single, double)]
+    single, double = single.mixture(), double.mixture()
+    errors = [one.parts["all", "mass"].per_jet.binned(MASS_EDGES).errors for one in (single, double)]
     np.testing.assert_allclose(*errors, rtol=1e-4)
-    share = single.labelled.quark_fraction
-    assert double.labelled.quark_fraction.error == pytest.approx(share.error)
-    assert share.error == pytest.approx(np.sqrt(share.value * (1 - share.value) / 2000))
+    share = single.quark_fraction().quantity()
+    assert double.quark_fraction().quantity().error == pytest.approx(share.error)
+    assert share.error == pytest.approx(np.sqrt(share.value * (1 - share.value) / 2000), rel=1e-4)
 
 
 @given(st.integers(0, 2**32))
-def test_the_covariance_is_that_of_a_plain_sum_over_events(seed):
+def test_the_covariance_across_pt_bins_is_that_of_a_plain_sum_over_events(seed):
     rng = np.random.default_rng(seed)
     values, weight, event = rng.integers(0, 12, 40), rng.normal(1, 1, 40), rng.integers(0, 15, 40)
+    pt, pt_edges = rng.uniform(70, 130, 40), np.array([80, 100, 120])
     rows = np.array(
-        [np.histogram(values[event == e], EDGES, weights=weight[event == e])[0] for e in range(15)]
+        [np.histogram2d(pt, values, [pt_edges, EDGES], weights=weight * (event == e))[0] for e in range(15)]
     )
-    sample = Sample.from_jets(PerJet(EDGES, values), weight=weight, event=event)
-    np.testing.assert_allclose(sample.covariance, rows.T @ rows, atol=1e-10)
+    sample = Sample.from_jets(PerJet(EDGES, values), weight=weight, event=event, pt=PerJet(pt_edges, pt))
+    low, high = (sample.mixture(pt_bin).parts["all", None].sums[:-1] for pt_bin in (0, 1))
+    np.testing.assert_allclose(high.value, rows[:, 1].sum(axis=0), atol=1e-10)
+    np.testing.assert_allclose(low.covariance(), rows[:, 0].T @ rows[:, 0], atol=1e-10)
+    np.testing.assert_allclose(low.covariance(high), rows[:, 0].T @ rows[:, 1], atol=1e-10)
 
 
-def test_joint_draws_correlate_kappa_with_the_contents_as_its_response_says():
+def test_kappa_keeps_its_whole_error_and_moves_with_the_contents_as_its_response_says():
     rng = np.random.default_rng(4)
-    a, b = jets(rng, 20_000, 0.8), jets(rng, 20_000, 0.3)
-    estimate = find_topics(a, b, FAST).kappas.default
-    drawn = JointDraws.of(a, b, estimate, rng).stat
-    np.testing.assert_allclose(drawn.a.std(axis=0), np.sqrt(np.diag(a.covariance)), rtol=0.1)
-    predicted = np.hstack([drawn.a[:, :12], drawn.b[:, :12]]) @ estimate.response[0]
-    assert np.corrcoef(predicted, drawn.kappa_ab[:, 0])[0, 1] > 0.7
+    found = find_topics(
+        jets(rng, 20_000, 0.8), jets(rng, 20_000, 0.3), EstimatorSettings(estimator="ratio-fit")
+    )
+    estimate = found.kappas.default
+    for which, own in enumerate([estimate.kappa_ab, estimate.kappa_ba]):
+        carried = found.kappa[which].quantity()
+        assert (carried.value, carried.stat, carried.error) == pytest.approx(
+            (own.value, own.stat, own.error), rel=1e-3
+        )
+    contents = found.a.parts["all", None].sums[:-1]
+    predicted = estimate.response[:, :12] @ contents.covariance()
+    assert np.corrcoef(found.kappa.covariance(contents).ravel(), predicted.ravel())[0, 1] > 0.99
+
+
+def test_a_wide_kappa_near_zero_gives_as_wide_a_fraction(monkeypatch):
+    def wide(*given, **options):
+        result = estimate_kappas(*given, **options)
+        kappa = Quantity(0.02, 0.17, 0.01, low=0.0, high=0.19)
+        return replace(result, default=replace(result.default, kappa_ba=kappa))
+
+    monkeypatch.setattr("jettopics.topics.demixing.estimate_kappas", wide)
+    rng = np.random.default_rng(7)
+    found = find_topics(jets(rng, 50_000, 0.8), jets(rng, 50_000, 0.3), FAST)
+    ends = [float(fractions(found.kappa.value[0], kappa)[1]) for kappa in (0, 0.19)]
+    assert [found.fraction_b.low, found.fraction_b.high] == pytest.approx(ends, abs=2e-3)
+    assert found.fraction_b.error == pytest.approx(ends[1] - found.fraction_b.value, rel=0.02)
+
+
+@pytest.mark.parametrize("used", [10_000, 60])
+def test_thousands_of_bins_are_joined_without_losing_the_answer(used):
+    rng, edges = np.random.default_rng(8), np.linspace(0, 10_000 / used, 10_001)
+
+    def histogram(share):
+        values = np.where(
+            rng.random(100_000) < share,
+            rng.triangular(0, 0.3, 0.6, 100_000),
+            rng.triangular(0.3, 0.7, 1, 100_000),
+        )
+        return Histogram.from_counts(np.histogram(values, edges)[0], edges)
+
+    found = find_topics(histogram(0.8), histogram(0.3))
+    assert len(found.topics.quark_like.values) < 600
+    assert [found.fraction_a.value, found.fraction_b.value] == pytest.approx([0.8, 0.3], abs=0.015)
 
 
 def plain_ratios(a, b, *_, **__):
@@ -114,14 +157,15 @@ def plain_ratios(a, b, *_, **__):
     ]
     covariance = response * np.r_[a.variances, b.variances] @ response.T
     draws = np.random.default_rng(0).multivariate_normal(kappas, covariance, 1000)
-    ab, ba = (Quantity(kappa, 0, 0) for kappa in kappas)
+    errors = np.sqrt(np.diag(covariance))
+    ab, ba = map(Quantity, kappas, errors, errors)
     estimate = SimpleNamespace(kappa_ab=ab, kappa_ba=ba, draws=draws, stat_draws=draws, response=response)
     return SimpleNamespace(default=estimate)
 
 
 def test_propagated_errors_match_the_scatter_between_samples(monkeypatch):
     monkeypatch.setattr("jettopics.topics.demixing.estimate_kappas", plain_ratios)
-    monkeypatch.setattr("jettopics.topics.demixing.irreducibility", lambda *_, **__: None)
+    monkeypatch.setattr("jettopics.topics.demixing.KINDS", ("quark", "none"))
     rng = np.random.default_rng(5)
     found = [
         find_topics(jets(rng, 3000, 0.8), jets(rng, 3000, 0.3), third=jets(rng, 3000, 0.55).histogram)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..replicas import lots
+
 
 @dataclass(frozen=True, eq=False)
 class Jets:
@@ -31,9 +33,6 @@ class Jets:
         """A uniform number in (0, 1) for each jet, which depends on its event and on `key` alone.
 
         So a jet keeps its lot when a variation changes the cuts, and an event that is in two samples has
-        the same lot in both. The mixing is that of the SplitMix64 generator.
+        the same lot in both.
         """
-        bits = key + self.event.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-            bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
-        return ((bits >> np.uint64(32)) + 0.5) / 2**32
+        return lots(self.event, key)

@@ -1,60 +1,48 @@
 """Results of toy jets, with everything in them that a figure or an export may meet."""
 
+import awkward as ak
 import numpy as np
 import pytest
 
-from jettopics.analysis import Results, Study
-from jettopics.analysis.measurements.modification import modifications
-from jettopics.analysis.measurements.pairs import Pair, Side, demix
-from jettopics.analysis.measurements.spectra import nuclear_modifications, with_spectra
-from jettopics.analysis.measurements.systematics import with_systematics
-from jettopics.analysis.results import Axis, Provenance
-from jettopics.reconstruction import JetSettings, NtupleInfo
+from jettopics.analysis import Results, Study, compare, fill, fit, plan
+from jettopics.reconstruction import JetSettings, Ntuple, NtupleInfo, Observable
 from jettopics.reconstruction.selection import Cut
-from jettopics.topics import EstimatorSettings, Histogram, PerJet, Sample
+from jettopics.topics import Histogram
 
 AWKWARD = '_Pb <b>$x_\\y$</b> & "铅" Свинец'
-SETTINGS = EstimatorSettings(skip=("skew-normal",))
+WIDTH = Observable("w$d_th", lambda jets: jets.mass, edges=np.array([0, 2, 4, 7, 12, 30, 90.0]))
 
 
-def toy_sample(quark_share, rng, scale):
-    quark = rng.random(4000) < quark_share
-    count = rng.poisson(np.where(quark, 6, 13))
-    width = scale * rng.gamma(np.where(quark, 3, 6))
-    return Sample.from_jets(
-        PerJet(np.arange(0, 27, 2) - 0.5, count),
-        {"w$d_th": PerJet(np.array([0, 2, 4, 7, 12, 30, 90.0]), width)},
-        weight=np.ones(quark.size),
-        event=np.arange(quark.size),
-        quark=quark,
-        gluon=~quark,
-    )
-
-
-def toy_result(system, pt, shares, *, background="none", scale=1.0, picobarn=1.0):
-    rng = np.random.default_rng([len(system), pt[0], len(background)])
-    a, b = (
-        Side(f"{system}/{role}.root", toy_sample(share, rng, scale), picobarn)
-        for role, share in zip("ab", shares, strict=True)
-    )
-    entry = {
-        "system": system,
+def toy_ntuple(seed, quark_share, scale=1.0, picobarn=1.0):
+    """4,000 jets in each of two pT bins. In the upper one, all samples are the same mixture."""
+    rng = np.random.default_rng(seed)
+    pt = np.concatenate([rng.uniform(80, 100, 4000), rng.uniform(100, 150, 4000)])
+    quark = rng.random(8000) < np.where(pt < 100, quark_share, 0.5)
+    columns = {
+        "event": np.arange(8000),
+        "weight": np.where(pt < 100, picobarn, 1.0),
         "pt": pt,
-        "smearing": 0,
-        "background": background,
-        "observable": "multiplicity",
+        "eta": rng.uniform(-1, 1, 8000),
+        "multiplicity": rng.poisson(np.where(quark, 6, 13)),
+        "mass": scale * rng.gamma(np.where(quark, 3, 6)),
+        "label": np.where(quark, 1, 21),
     }
-    third = toy_sample(0.6, rng, scale).histogram
-    return with_spectra(demix(Pair(entry, (a, b), "low", third), SETTINGS, seed=1))
-
-
-def packed(results, inputs=None, **others):
-    provenance = Provenance(
-        versions={"jettopics": "1.2.3"}, study=Study().model_dump(mode="json"), inputs=inputs or {}
+    cuts = (
+        Cut(name="events", count=12345, weight=1.5),
+        Cut(name="jets with pT < 100 GeV", count=8000, weight=0.5),
     )
-    axes = {"multiplicity": Axis(title="Multiplicity"), "w$d_th": Axis(title=r"w\$d_th")}
-    made = Results(provenance=provenance, axes=axes, results=results, **others)
-    return Results.model_validate_json(made.to_json())
+    settings = JetSettings(pt=(80, 150))
+    info = NtupleInfo(
+        process="dijet", settings=settings, cut_flow=cuts, cross_section=7.0, sum_of_weights=7.0
+    )
+    return Ntuple(ak.Array(columns), info)
+
+
+def measured(in_memory, observables=(), **settings):
+    """The results as they are after storing."""
+    planned = plan(Study(estimator={"skip": ["skew-normal"]}, **settings), observables, in_memory)
+    results = compare(planned, fit(planned, fill(planned, progress=False), workers=1, progress=False))
+    return Results.model_validate_json(results.to_json())
 
 
 @pytest.fixture(scope="session")
@@ -65,39 +53,35 @@ def awkward_name():
 @pytest.fixture(scope="session")
 def rich():
     """Two systems in two pT bins, of which one is refused; an embedded result; labels; a variation."""
-    low, high = (80, 100), (100, 150)
-    plain = [toy_result("pp", low, (0.85, 0.3)), toy_result("pp", high, (0.5, 0.5))]
-    embedded = toy_result(AWKWARD, low, (0.85, 0.4), background="embedded", scale=1.2)
-    refused = plain[1].model_copy(update={"system": AWKWARD})
-
-    def entries(scale):
-        quenched = toy_result(AWKWARD, low, (0.85, 0.4), scale=scale, picobarn=0.4 * scale)
-        results = [*plain, quenched, refused, embedded]
-        return results, modifications(results[:4], ["pp"]), nuclear_modifications(results[:4], ["pp"])
-
-    results, modification, raa = (
-        with_systematics(nominal, {"up": varied}, {"up": "<i>$cale$"})
-        for nominal, varied in zip(entries(1.1), entries(1.15), strict=True)
+    ntuples, systems = {}, {}
+    for system, seed, shares, scale, picobarn in [
+        ("pp", 10, (0.85, 0.3, 0.6), 1, 1),
+        (AWKWARD, 20, (0.85, 0.4, 0.6), 1.1, 0.44),
+        ("up", 20, (0.85, 0.4, 0.6), 1.15, 0.46),
+    ]:
+        systems[system] = {role: f"{system}/{role}.root" for role in ("a", "b", "third")}
+        for offset, (name, share) in enumerate(zip(systems[system].values(), shares, strict=True)):
+            ntuples[name] = toy_ntuple(seed + offset, share, scale, picobarn)
+    made = measured(
+        ntuples,
+        [WIDTH],
+        variations={"up": {"source": "<i>$cale$", "systems": {AWKWARD: systems.pop("up")}}},
+        systems=systems,
+        analysis={"pt_bins": [80, 100, 150], "substructure": "w$d_th"},
     )
-    cuts = (
-        Cut(name="events", count=12345, weight=1.5),
-        Cut(name="jets with pT < 100 GeV", count=4000, weight=0.5),
-    )
-    info = NtupleInfo(process="dijet", settings=JetSettings(), cut_flow=cuts, cross_section=7.0)
-    inputs = {"<script>alert(1)</script>.root": {"sha256": "ab" * 32, "info": info.model_dump(mode="json")}}
-    return packed(results, inputs, modification=modification, raa=raa)
+    embedded = made.results[2].model_copy(update={"background": "embedded"})
+    inputs = {"<script>alert(1)</script>.root": {"sha256": "ab" * 32, **made.provenance.inputs["pp/a.root"]}}
+    provenance = made.provenance.model_copy(update={"inputs": inputs})
+    return made.model_copy(update={"results": (*made.results, embedded), "provenance": provenance})
 
 
 def of_tables(a, b):
     edges = np.array([0, 3, 5, 8, 12, 20.0])
-    sides = tuple(
-        Side(
-            "table.csv", Sample.from_histograms(Histogram(edges, shares, (0.03 * shares) ** 2, unfolded=True))
-        )
-        for shares in np.array([a, b])
-    )
-    entry = {"system": "data", "pt": None, "smearing": 0, "background": "none", "observable": "multiplicity"}
-    return packed([demix(Pair(entry, sides, "low"), SETTINGS, seed=1)])
+    tables = {
+        name: Histogram(edges, shares, (0.03 * shares) ** 2, unfolded=True)
+        for name, shares in zip(("a.csv", "b.csv"), np.array([a, b]), strict=True)
+    }
+    return measured(tables, systems={"data": {"a": "a.csv", "b": "b.csv"}})
 
 
 @pytest.fixture(scope="session")
