@@ -11,8 +11,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from jettopics.analysis import analyze
-from jettopics.analysis.measurements.modification import modifications
+from jettopics.analysis import Study, compare, fill, fit, plan
 from jettopics.reconstruction import Ntuple, read_ntuple
 from jettopics.reconstruction.flat import Lists
 
@@ -31,11 +30,11 @@ def by_event(ntuple):
 
 def curves(samples, seed):
     """Each group of numbers as rows of value, statistical error and total error."""
-    results = [
-        analyze(*pair, system=name, estimator="ratio-fit", seed=seed).find()
-        for name, pair in (("pp", samples[:2]), ("pbpb", samples[2:]))
-    ]
-    (modification,) = modifications(results, ["pp"])
+    systems = {name: {"a": f"{name} a", "b": f"{name} b"} for name in ("pp", "pbpb")}
+    names = [name for system in systems.values() for name in system.values()]
+    planned = plan(Study(seed=seed, systems=systems), in_memory=dict(zip(names, samples, strict=True)))
+    found = compare(planned, fit(planned, fill(planned, progress=False), workers=1, progress=False))
+    results, (modification,) = found.results, found.modification
 
     def rows(records):
         both = [curve for record in records for curve in (record.quark_like, record.gluon_like)]

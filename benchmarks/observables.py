@@ -9,19 +9,13 @@ A quoted wildcard pools several ntuples. The labels only judge the results.
 """
 
 import argparse
-import time
 from dataclasses import replace
 
 import numpy as np
 
-from jettopics.analysis import Study, analyze
-from jettopics.analysis.measurements.context import Context
-from jettopics.analysis.measurements.conversion import with_parton_fractions
-from jettopics.analysis.measurements.from_jets import jet_pairs
-from jettopics.analysis.measurements.pairs import Pair, demix
-from jettopics.analysis.results import Result
+from jettopics.analysis import Fit, Result, Study, analyze, compare, fill, fit, plan
 from jettopics.reconstruction import Ntuple, read_ntuple, standard_observables
-from jettopics.topics import Histogram, InseparableError, Quantity, fractions
+from jettopics.topics import Histogram, InseparableError, Quantity, Topics, fractions
 
 SEPARATING = [*(name for name, known in standard_observables().items() if not known.profile), "classifier"]
 # The share of the jets in each of the two tails in which the causes of the distance are compared.
@@ -34,53 +28,48 @@ def distance(found: Quantity | None, labelled: Quantity) -> str:
     )
 
 
-def causes(pair: Pair) -> np.ndarray:
+def causes(found: Topics, quark_side: str) -> np.ndarray:
     """(3, 2): the distance of f_A and f_B that is due to reducibility, sample dependence and unlabelled jets.
 
     Here κ is the plain ratio of the samples in fixed tails, so that no estimator's noise blurs the steps:
     from the labelled fractions to mixtures of the pooled quark and gluon jets, on to each sample's own
     labelled jets, and on to all of its jets.
     """
-    samples = [side.sample for side in pair.sides]
+    samples = [found.a, found.b]
 
     def below(histogram: Histogram) -> np.ndarray:
         return np.append(0, np.cumsum(histogram.values))
 
-    pooled = sum(below(sample.histogram) / sample.histogram.total for sample in samples) / 2
+    pooled = sum(below(sample.histogram()) / sample.histogram().total for sample in samples) / 2
 
     def tails(histogram: Histogram) -> np.ndarray:
         """The weight in the quark-like tail, in the gluon-like one, and in all."""
         low, rest = np.interp([TAIL, 1 - TAIL], pooled, below(histogram))
-        ends = [low, histogram.total - rest][:: -1 if pair.quark_side == "high" else 1]
+        ends = [low, histogram.total - rest][:: -1 if quark_side == "high" else 1]
         return np.array([*ends, histogram.total])
 
     def topic_fractions(a: np.ndarray, b: np.ndarray) -> np.ndarray:
         ratio = a / a[2] / (b / b[2])
         return np.array(fractions(ratio[1], 1 / ratio[0]))
 
-    quarks = np.array([tails(sample.labelled.quark.histogram) for sample in samples])
-    gluons = np.array([tails(sample.labelled.gluon.histogram) for sample in samples])
+    quarks = np.array([tails(sample.histogram("quark")) for sample in samples])
+    gluons = np.array([tails(sample.histogram("gluon")) for sample in samples])
     quark, gluon = (kind.sum(axis=0) / kind[:, 2].sum() for kind in (quarks, gluons))
-    labelled = np.array([sample.labelled.quark_fraction.value for sample in samples])
+    labelled = np.array([sample.quark_fraction().value.item() for sample in samples])
     steps = [
         labelled,
         topic_fractions(*(share * quark + (1 - share) * gluon for share in labelled)),
         topic_fractions(*(quarks + gluons)),
-        topic_fractions(*(tails(sample.histogram) for sample in samples)),
+        topic_fractions(*(tails(sample.histogram()) for sample in samples)),
     ]
     return np.diff(steps, axis=0)
 
 
-def measure(study: Study, name: str) -> list[Result]:
-    system, start = study.systems[name], time.process_time()
-    pairs = list(
-        jet_pairs(Context(study, name, "none", {"a": system.a, "b": system.b}, {"a": {}, "b": {}}), {})
-    )
-    results = [demix(pair, study.estimator, study.seed) for pair in pairs]
+def describe(name: str, fits: list[Fit], results: list[Result]) -> None:
     found = next(result for result in results if result.truth)
     print(
         f"\n{name}: {found.a.effective_jets:.0f} and {found.b.effective_jets:.0f} effective jets, labelled "
-        f"fractions {found.truth.fraction_a} and {found.truth.fraction_b}, {time.process_time() - start:.0f} CPU-s\n"
+        f"fractions {found.truth.fraction_a} and {found.truth.fraction_b}\n"
     )
     print("| Observable | f_A − label | f_B − label | κ_qg | κ_gq | Status |\n" + "|---" * 6 + "|")
     for result in results:
@@ -93,9 +82,10 @@ def measure(study: Study, name: str) -> list[Result]:
             cells += [str(kappa or "") for kappa in (truth.kappa_qg, truth.kappa_gq)]
         print("|", " | ".join([f"`{result.observable}`", *cells, result.status]), "|")
     print("\n| Observable | Reducibility | Sample dependence | Unlabelled jets | Sum |\n" + "|---" * 5 + "|")
-    for pair, result in zip(pairs, results, strict=True):
-        if result.truth and pair.quark_side and not result.swapped:
-            parts = causes(pair)
+    for one, result in zip(fits, results, strict=True):
+        quark_side = one.system.observables.separating[one.observable].quark_side
+        if isinstance(result, Result) and result.truth and quark_side and not result.swapped:
+            parts = causes(one.found, quark_side)
             cells = [f"{a:+.3f}, {b:+.3f}".replace("-", "−") for a, b in (*parts, parts.sum(axis=0))]
             print("|", " | ".join([f"`{result.observable}`", *cells]), "|")
     for result in results:
@@ -103,7 +93,6 @@ def measure(study: Study, name: str) -> list[Result]:
             print(
                 f"\nκ_AB = {result.kappa_ab}, κ_BA = {result.kappa_ba}; from training {np.round(training, 3)}"
             )
-    return results
 
 
 def classified(a: Ntuple, b: Ntuple, seed: int, observable: str = "classifier") -> Result | None:
@@ -163,17 +152,22 @@ def main() -> None:
     study = Study.model_validate(
         {
             "seed": arguments.seed,
-            "analysis": {"observable": arguments.observables, "substructure": []},
-            "estimator": {"skip": ["skew-normal"]},
+            "analysis": {"observable": arguments.observables, "substructure": [], "baselines": []},
             "systems": {
                 name: {"a": a, "b": b, "calibration": calibrations.get(name)}
                 for name, a, b in arguments.system
             },
         }
     )
-    results = with_parton_fractions(
-        [result for name in study.systems for result in measure(study, name)], study
-    )
+    planned = plan(study)
+    fits = fit(planned, fill(planned))
+    results = compare(planned, fits).results
+    for name in study.systems:
+        describe(
+            name,
+            [one for one in fits if one.system.name == name],
+            [one for one in results if one.system == name],
+        )
     for name, other in calibrations.items():
         print(
             f"\n{name}, converted with {other}\n\n| Observable | f_A − label | f_B − label |\n|---|---|---|"
