@@ -1,18 +1,15 @@
-"""Which entries belong together, and what they are called in files."""
+"""Which entries belong together, and what they are called."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, TypeVar
 
-import numpy as np
+from jettopics.topics import Quantity
 
-from jettopics.topics import Binned, Quantity
-
-from ..results import Entry, Result, Results
+from ..results import Entry, Raa, Refusal, Result, Results
 from ..study.model import slug
-from .terminal import entry_name
 
 AnyEntry = TypeVar("AnyEntry", bound=Entry)
 # File systems allow 255 characters, and a scratch file adds some.
@@ -24,7 +21,7 @@ def unique_slugs(names: Iterable[str], longest: int = LONGEST_NAME) -> list[str]
     taken: dict[str, None] = {}
     for name in names:
         # ROOT and HEPData take plain letters only.
-        stem = chosen = slug(name.encode("ascii", "replace").decode())[: longest - 5]
+        stem = chosen = slug(name.encode("ascii", "replace").decode())[: longest - len("_9999")]
         number = 1
         while chosen in taken:
             number += 1
@@ -33,34 +30,14 @@ def unique_slugs(names: Iterable[str], longest: int = LONGEST_NAME) -> list[str]
     return list(taken)
 
 
-def full_name(entry: Entry, results: Results) -> str:
-    """What tells an entry from the others, its baseline included."""
-    baseline = getattr(entry, "baseline", None)
-    return entry_name(entry, results) + (f" over {baseline}" if baseline else "")
-
-
-def series_name(series: Sequence[Entry], results: Results) -> str:
-    """The name that entries in several pT bins share."""
-    return full_name(series[0].model_copy(update={"pt": None}), results)
-
-
-def grouped(entries: Iterable[AnyEntry], key: Callable[[AnyEntry], Hashable]) -> list[list[AnyEntry]]:
-    groups = defaultdict(list)
-    for entry in entries:
-        groups[key(entry)].append(entry)
-    return list(groups.values())
-
-
-def pt_series(entries: Iterable[AnyEntry]) -> list[list[AnyEntry]]:
-    """The entries that differ in nothing but their pT bin."""
-    return grouped((entry for entry in entries if entry.pt), lambda entry: (entry.system, *entry.key[2:]))
-
-
-def treatments(results: Results) -> list[list[Result]]:
-    """The unsmeared, smeared and embedded results of each system that has an embedded one."""
-    found = (result for result in results.results if result.substructure)
-    groups = grouped(found, lambda result: (result.system, result.pt, result.observable))
-    return [group for group in groups if len(group) > 1 and any(one.background != "none" for one in group)]
+def full_name(entry: Entry, results: Results, *, with_pt: bool = True) -> str:
+    """An entry's title, with its pT bin and observable where the study has several, and with its baseline."""
+    parts = [entry.title]
+    if with_pt and entry.pt and len({result.pt for result in results.results}) > 1:
+        parts.append(f"{entry.pt[0]:g}–{entry.pt[1]:g} GeV")
+    if len({result.observable for result in results.results}) > 1:
+        parts.append(entry.observable)
+    return ", ".join(parts) + (f" over {entry.baseline}" if hasattr(entry, "baseline") else "")
 
 
 def quantity_at(entry: Entry, path: str) -> Quantity | None:
@@ -71,16 +48,31 @@ def quantity_at(entry: Entry, path: str) -> Quantity | None:
     return found
 
 
-def along_pt(series: Sequence[Entry], path: str) -> Binned:
-    """One number of each entry, in bins of pT. A bin without it is NaN."""
-    known = [(entry.pt, quantity_at(entry, path)) for entry in series if entry.pt]
-    edges = np.unique([pt for pt, _ in known])
-    values, errors, stat = np.full((3, len(edges) - 1), np.nan)
-    shifts: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(values)))
-    for (low, _), quantity in known:
-        if quantity:
-            at = np.searchsorted(edges, low)
-            values[at], errors[at], stat[at] = quantity.value, quantity.error, quantity.stat
-            for source, shift in quantity.systematics.items():
-                shifts[source][at] = shift
-    return Binned(edges, values, errors, stat, systematics=dict(shifts))
+def grouped(entries: Iterable[AnyEntry], key: Callable[[AnyEntry], Hashable]) -> list[list[AnyEntry]]:
+    groups = defaultdict(list)
+    for entry in entries:
+        groups[key(entry)].append(entry)
+    return list(groups.values())
+
+
+def _pt_series(entries: Iterable[AnyEntry], field: str) -> list[list[AnyEntry]]:
+    """The entries that differ in nothing but their pT bin, where any of them has this field."""
+    found = grouped((entry for entry in entries if entry.pt), lambda entry: (entry.system, *entry.key[2:]))
+    return [series for series in found if any(getattr(entry, field) for entry in series)]
+
+
+def fraction_series(results: Results) -> list[list[Result | Refusal]]:
+    return [series for series in _pt_series(results.results, "fraction_a") if len(series) > 1]
+
+
+def spectrum_series(results: Results) -> list[list[Result | Refusal]]:
+    return _pt_series(results.results, "spectra")
+
+
+def raa_series(results: Results) -> list[list[Raa]]:
+    return _pt_series(results.raa, "all")
+
+
+def demixed(results: Results) -> list[Result]:
+    """The results that were not refused."""
+    return [result for result in results.results if isinstance(result, Result)]

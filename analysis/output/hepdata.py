@@ -1,28 +1,33 @@
-"""A HEPData submission: `submission.yaml` and a file per table, in version 1.1.1 of HEPData's schema."""
+"""A HEPData submission: `submission.yaml` and a file per table."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import yaml
 
-from jettopics.reconstruction.atomic import atomic_path
-from jettopics.topics import Quantity
+from jettopics.topics import Binned
 
 from ..results import Entry, Result, Results
-from .breakdown import ESTIMATOR, STATISTICAL, error_sources
-from .grouping import full_name, quantity_at, unique_slugs
-from .tables import Column, Table, binned_tables
+from .breakdown import estimator_part
+from .curves import CurveSet, curve_sets, stacked
+from .grouping import demixed, full_name, quantity_at, unique_slugs
+from .wording import verdict
 
+if TYPE_CHECKING:
+    from hepdata_lib import Variable
+
+# HEPData's own limit.
 LONGEST_TABLE_NAME = 64
 # With more bins, a covariance table would pass HEPData's limit of 10 MB.
 MOST_COVARIANCE_BINS = 250
+# Significant digits: far finer than any error, and enough to keep narrow bins apart.
+DIGITS, EDGE_DIGITS = 6, 10
 NUMBERS = {
     "kappa_ab": r"$\kappa_{AB}$",
     "kappa_ba": r"$\kappa_{BA}$",
@@ -40,53 +45,32 @@ ERRORS = (
     "The error stat is statistical; sys,estimator is that of the estimator of kappa (model, mode, range and "
     "method); each sys,variation is the largest shift under one source of variations. They add in quadrature."
 )
-
-
-@dataclass(frozen=True)
-class _Page:
-    name: str
-    description: str
-    text: str
+# A table's name, description and variables, and the matrices if it is a table of covariances.
+HepDataTable = tuple[str, str, list["Variable"], list[np.ndarray]]
 
 
 def write_hepdata(results: Results, folder: str | Path) -> None:
-    """Write a submission into `folder`. Refused entries have no tables; without any table, nothing is written."""
-    pages = [_numbers(result, full_name(result, results)) for result in results.results if result.fraction_a]
-    for table in binned_tables(results):
-        pages += _binned(table)
-    if not pages:
+    """Write a submission into `folder`. Without any table, nothing is written."""
+    from hepdata_lib import Table
+
+    tables = [_numbers(result, results) for result in demixed(results)]
+    tables += [table for found in curve_sets(results) for table in _binned(found)]
+    if not tables:
         return
-    version = results.provenance.versions.get("jettopics", "")
-    comment = (
-        f"Quark-like and gluon-like jet topics (arXiv:2204.00641), found with jettopics {version}. {ERRORS}"
-    )
-    documents: list[dict[str, Any]] = [{"comment": comment}]
-    for page, name in zip(
-        pages, unique_slugs((page.name for page in pages), LONGEST_TABLE_NAME), strict=True
-    ):
-        _write(Path(folder) / f"{name}.yaml", page.text)
-        keywords = [{"name": "phrases", "values": ["Jet Production", "Jet Topics"]}]
-        documents.append(
-            {
-                "name": name,
-                "description": _text(page.description),
-                "keywords": keywords,
-                "data_file": f"{name}.yaml",
-            }
-        )
-    _write(Path(folder) / "submission.yaml", _dump(*documents))
-
-
-def _write(path: Path, text: str) -> None:
-    with atomic_path(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")
-
-
-def _dump(*documents: Any) -> str:
-    # Escaped letters read the same in any locale, and HEPData's validator opens files in the user's.
-    return yaml.dump_all(
-        documents, Dumper=yaml.CSafeDumper, sort_keys=False, default_flow_style=None, width=110
-    )
+    folder, version = Path(folder), results.provenance.versions.get("jettopics", "")
+    folder.mkdir(parents=True, exist_ok=True)
+    # The library's `Submission` would leave an archive in the working directory and choose the data's licence.
+    comment = f"Quark-like and gluon-like jet topics (arXiv:2204.00641), found with jettopics {version}."
+    (folder / "submission.yaml").write_text(yaml.safe_dump({"comment": f"{comment} {ERRORS}"}))
+    names = unique_slugs((name for name, *_ in tables), LONGEST_TABLE_NAME)
+    for name, (_, description, variables, covariances) in zip(names, tables, strict=True):
+        table = Table(name)
+        table.description, table.location = _text(description), "results.json"
+        table.keywords["phrases"] = ["Jet Production", "Jet Topics"]
+        table.variables = [] if covariances else variables
+        path = folder / table.write_yaml(folder)
+        if covariances:
+            path.write_text(_covariance_text(variables, covariances))
 
 
 def _text(words: str) -> str:
@@ -94,122 +78,104 @@ def _text(words: str) -> str:
     return words.replace("$", r"\$")
 
 
-def _rounded(number: Any, digits: int = 6) -> float:
-    return float(f"{number:.{digits}g}")
-
-
-def _value(value: float, sources: Mapping[str, Any]) -> dict[str, Any]:
-    """HEPData marks a missing value with a dash, and takes no errors that are all zero."""
-    if not np.isfinite(value):
-        return {"value": "-"}
-    errors = [
-        {"symerror": _rounded(error), "label": "stat" if source == STATISTICAL else f"sys,{_text(source)}"}
-        for source, error in sources.items()
-        if np.isfinite(error) and (error or source != ESTIMATOR)
-    ]
-    return {"value": _rounded(value)} | ({"errors": errors} if any(one["symerror"] for one in errors) else {})
-
-
-def _qualifiers(entries: Sequence[Entry], **others: str) -> list[dict[str, Any]]:
-    entry = entries[0]
-    found = {
-        "system": entry.title,
-        "baseline": getattr(entry, "baseline", None),
-        "topics from": entry.observable,
-    }
-    listed = [{"name": name, "value": _text(value)} for name, value in (found | others).items() if value]
-    if entry.pt and len(entries) == 1:
-        listed.append({"name": "jet pT", "value": f"{entry.pt[0]:g}-{entry.pt[1]:g}", "units": "GeV"})
-    return listed
-
-
 def _caveats(entries: Sequence[Entry]) -> str:
-    remarks = (
+    return "".join(
         (f" At {entry.pt[0]:g}-{entry.pt[1]:g} GeV," if entry.pt and len(entries) > 1 else "")
-        + f" {entry.status.replace('-', ' ').capitalize()}: {entry.reason.rstrip('.')}."
+        + f" {verdict(entry).rstrip('.')}."
         for entry in entries
         if entry.reason
     )
-    return "".join(remarks)
 
 
-def _numbers(result: Result, group: str) -> _Page:
-    rows: dict[str, Quantity] = {
-        name: found for path, name in NUMBERS.items() if (found := quantity_at(result, path))
-    }
+def _column(title: str, entries: Sequence[Entry], jets: str | None = None) -> Variable:
+    """A dependent variable with its qualifiers, as yet without values."""
+    from hepdata_lib import Variable
+
+    column = Variable(title, is_independent=False, is_binned=False, zero_uncertainties_warning=False)
+    entry, baseline = entries[0], getattr(entries[0], "baseline", None)
+    qualifiers = {"system": entry.title, "baseline": baseline, "topics from": entry.observable, "jets": jets}
+    for name, value in qualifiers.items():
+        if value:
+            column.add_qualifier(name, _text(value))
+    if entry.pt and len(entries) == 1:
+        column.add_qualifier("jet pT", f"{entry.pt[0]:g}-{entry.pt[1]:g}", "GeV")
+    return column
+
+
+def _filled(column: Variable, curve: Binned) -> Variable:
+    """The column with the values and errors of a curve. HEPData marks a missing value with a dash."""
+    from hepdata_lib import Uncertainty
+
+    column.digits, known = DIGITS, np.isfinite(curve.values)
+    column.values = [value if math.isfinite(value) else "-" for value in curve.values]
+    down, up = (estimator_part(curve, end - curve.values) for end in (curve.low, curve.high))
+    # The library writes a symmetric error where the sides cancel exactly.
+    down = np.where(np.isclose(down, up, rtol=10**-DIGITS, atol=0), up, down)
+    sources = {"stat": curve.stat, "sys,estimator": np.where(up + down > 0, [-down, up], np.nan).T}
+    sources |= {f"sys,variation: {_text(name)}": shift for name, shift in curve.systematics.items()}
+    for label, errors in sources.items():
+        uncertainty = Uncertainty(label, is_symmetric=errors.ndim == 1)
+        # Assigning to `values` would allow no gaps among asymmetric errors.
+        uncertainty.values.extend(
+            error.tolist() if given and np.isfinite(error).all() else None
+            for error, given in zip(errors, known, strict=True)
+        )
+        column.add_uncertainty(uncertainty)
+    return column
+
+
+def _numbers(result: Result, results: Results) -> HepDataTable:
+    from hepdata_lib import Variable
+
+    rows = {name: found for path, name in NUMBERS.items() if (found := quantity_at(result, path))}
     for name, estimate in result.estimators.items():
         rows |= {f"{NUMBERS[key]} of {name}": getattr(estimate, key) for key in ("kappa_ab", "kappa_ba")}
-    table = {
-        "independent_variables": [
-            {"header": {"name": "Quantity"}, "values": [{"value": name} for name in rows]}
-        ],
-        "dependent_variables": [
-            {
-                "header": {"name": "Value"},
-                "qualifiers": _qualifiers([result]),
-                "values": [_value(found.value, error_sources(found)) for found in rows.values()],
-            }
-        ],
-    }
+    names = Variable("Quantity", is_binned=False, values=list(rows))
+    values = _filled(_column("Value", [result]), stacked(np.arange(len(rows) + 1), list(rows.values())))
+    group = full_name(result, results)
+    errors = "Without the variations, the errors" if results.format == 1 else "The total errors"
     description = (
-        f"{group}: the reducibility factors and fractions, set by the {result.estimator} estimator. The total "
-        f"errors of the two fractions have the correlation {result.fraction_correlation or 0:.3f}."
+        f"{group}: the reducibility factors and fractions, set by the {result.estimator} estimator. "
+        f"{errors} of the two fractions have the correlation {result.fraction_correlation:.3f}."
     )
     if result.truth and (check := result.truth.irreducibility):
         anchors = {"kappa_qg": check.anchor_ab, "kappa_gq": check.anchor_ba}
-        description += "".join(
-            f" {name} is an upper limit." for name, anchor in anchors.items() if not anchor.levelled
-        )
-    return _Page(f"{group} fractions", description + _caveats([result]), _dump(table))
+        description += "".join(f" {key} is an upper limit." for key, at in anchors.items() if not at.levelled)
+    return f"{group} fractions", description + _caveats([result]), [names, values], []
 
 
-def _bins(edges: np.ndarray) -> list[dict[str, float]]:
-    return [{"low": _rounded(low, 10), "high": _rounded(high, 10)} for low, high in pairwise(edges)]
+def _binned(found: CurveSet) -> Iterator[HepDataTable]:
+    from hepdata_lib import Variable
+
+    (x_title, y_title), edges = found.titles, found.curves[0][2].edges
+    bins = Variable(x_title, values=list(pairwise(edges)))
+    bins.digits = EDGE_DIGITS
+    columns = [_filled(_column(y_title, found.entries, jets), curve) for _, jets, curve in found.curves]
+    covariances = {jets: curve.covariance for _, jets, curve in found.curves if curve.covariance is not None}
+    description = f"{found.group}: {found.name}, in bins of {found.variable}.{_caveats(found.entries)}"
+    if covariances and len(bins.values) > MOST_COVARIANCE_BINS:
+        covariances, description = {}, description + " Its covariance is too large for HEPData."
+    yield f"{found.group} {found.name}", description, [bins, *columns], []
+    if covariances:
+        columns = [_column("Covariance", found.entries, jets) for jets in covariances]
+        description = f"{found.group}: the covariance of the total errors of {found.name}, within each topic."
+        yield f"{found.group} cov {found.name}", description, [bins, *columns], list(covariances.values())
 
 
-def _binned(table: Table) -> Iterator[_Page]:
-    dependent = []
-    for column in table.columns:
-        sources = error_sources(column.curve)
-        values = [
-            _value(value, {source: errors[at] for source, errors in sources.items()})
-            for at, value in enumerate(column.curve.values)
-        ]
-        qualifiers = _qualifiers(table.entries, jets=column.meaning)
-        dependent.append({"header": {"name": table.y_title}, "qualifiers": qualifiers, "values": values})
-    independent = [{"header": {"name": table.x_title}, "values": _bins(table.edges)}]
-    name, description = (
-        f"{table.group} {table.name}",
-        f"{table.group}: {table.name}, in bins of {table.variable}.",
-    )
-    correlated = [column for column in table.columns if column.curve.covariance is not None]
-    too_large = len(table.edges) - 1 > MOST_COVARIANCE_BINS
-    remark = " Its covariance is too large for HEPData." * (bool(correlated) and too_large)
-    text = _dump({"independent_variables": independent, "dependent_variables": dependent})
-    yield _Page(name, description + _caveats(table.entries) + remark, text)
-    if correlated and not too_large:
-        description = f"{table.group}: the covariance of the total errors of {table.name}, within each topic."
-        yield _Page(f"{table.group} cov {table.name}", description, _covariance(table, correlated))
+def _covariance_text(variables: Sequence[Variable], covariances: Sequence[np.ndarray]) -> str:
+    """A row per pair of bins, formatted here because the library takes two seconds for 100 × 100 of them."""
 
+    def listed(variable: Variable, rows: Iterable[str]) -> str:
+        head = {key: part for key, part in variable.make_dict().items() if key != "values"}
+        return yaml.safe_dump([head]) + "  values:\n" + "".join(f"  - {row}\n" for row in rows)
 
-def _covariance(table: Table, columns: Sequence[Column]) -> str:
-    """A row per pair of bins. PyYAML would take seconds over their tens of thousands, so they are formatted here."""
-
-    def variable(head: dict[str, Any], rows: Sequence[str]) -> str:
-        return _dump([head]) + "  values:\n" + "".join(f"  - {row}\n" for row in rows)
-
-    bins = [_dump(one).strip() for one in _bins(table.edges)]
-    text = "independent_variables:\n"
-    for rows in (np.repeat(bins, len(bins)), np.tile(bins, len(bins))):
-        text += variable({"header": {"name": table.x_title}}, rows.tolist())
-    text += "dependent_variables:\n"
-    for column in columns:
-        head = {
-            "header": {"name": "Covariance"},
-            "qualifiers": _qualifiers(table.entries, jets=column.meaning),
-        }
-        cells = np.ravel(np.asarray(column.curve.covariance)).tolist()
-        text += variable(
-            head, [f"value: {cell:.6e}" if math.isfinite(cell) else "value: '-'" for cell in cells]
-        )
+    bins, *columns = variables
+    ranges = [
+        yaml.safe_dump(dict(one), default_flow_style=True).strip() for one in bins.make_dict()["values"]
+    ]
+    text = "independent_variables:\n" + listed(bins, np.repeat(ranges, len(ranges)))
+    text += listed(bins, ranges * len(ranges)) + "dependent_variables:\n"
+    for column, matrix in zip(columns, covariances, strict=True):
+        cells = matrix.ravel().tolist()
+        text += listed(column, (f"value: {x:.6e}" if math.isfinite(x) else "value: '-'" for x in cells))
     return text

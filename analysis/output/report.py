@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import json
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -12,22 +11,19 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from jettopics.reconstruction.atomic import atomic_path
-from jettopics.topics import Quantity
-
 from ..results import Results
 from .breakdown import error_table
 from .citations import citations
-from .figures.catalogue import OVERVIEW, Planned
+from .figures.catalogue import OVERVIEW, PlannedFigure
 from .figures.spectra import plot_raa
-from .figures.styles import PNG_DPI
 from .grouping import full_name
+from .wording import has_own_reason, measured
 
 # Figures show at this many CSS pixels to the inch, so that their letters are as large as the page's.
 PIXELS_PER_INCH = 106
 
 
-def write_report(results: Results, figures: Sequence[Planned], figure_folder: Path, path: Path) -> None:
+def write_report(results: Results, figures: Sequence[PlannedFigure], figure_folder: Path, path: Path) -> None:
     """Write the page, with the PNG files of `figures` inside it."""
     import jinja2
 
@@ -36,16 +32,17 @@ def write_report(results: Results, figures: Sequence[Planned], figure_folder: Pa
     )
     environment.filters |= {
         "measured": measured,
-        "number": _number,
+        "number": lambda value, form: "–" if value is None else format(value, form),
         "name": partial(full_name, results=results),
         "picture": lambda plan: _picture(figure_folder / f"{plan.name}.png"),
     }
-    sections: dict[str, list[Planned]] = defaultdict(list)
+    environment.tests["with_own_reason"] = partial(has_own_reason, results=results)
+    sections: dict[str, list[PlannedFigure]] = defaultdict(list)
     for plan in figures:
         sections[plan.section].append(plan)
     overview = sections.pop(OVERVIEW, [])
     page = environment.from_string(files(__package__).joinpath("report.html").read_text(encoding="utf-8"))
-    pieces = page.generate(
+    text = page.render(
         study=results,
         overview=[plan for plan in overview if plan.plot is not plot_raa],
         raa_figures=[plan for plan in overview if plan.plot is plot_raa],
@@ -57,27 +54,14 @@ def write_report(results: Results, figures: Sequence[Planned], figure_folder: Pa
         settings=flattened,
         citations=citations(results),
     )
-    with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8") as file:
-        file.writelines(pieces)
-
-
-def measured(quantity: Quantity | None) -> str:
-    """The value to three decimals, or to as many more as show two digits of its error."""
-    if not isinstance(quantity, Quantity):
-        return "–"
-    decimals = min(max(3, 1 - math.floor(math.log10(quantity.error))), 6) if 0 < quantity.error < 0.002 else 3
-    return f"{quantity.value:.{decimals}f} ± {quantity.error:.{decimals}f}".replace("-", "−")
-
-
-def _number(value: float | None, form: str) -> str:
-    return "–" if value is None else format(value, form)
+    path.write_text(text, encoding="utf-8")
 
 
 def _picture(path: Path) -> dict[str, Any]:
     from PIL import Image
 
     with Image.open(path) as image:
-        width, height = (round(pixels * PIXELS_PER_INCH / PNG_DPI) for pixels in image.size)
+        width, height = (round(pixels * PIXELS_PER_INCH / image.info["dpi"][0]) for pixels in image.size)
     return {"data": base64.b64encode(path.read_bytes()).decode(), "width": width, "height": height}
 
 

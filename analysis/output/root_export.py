@@ -8,76 +8,51 @@ from typing import Any
 
 import numpy as np
 
-from jettopics.reconstruction.atomic import atomic_path
-
 from ..results import Results
+from .curves import CurveSet, curve_sets
 from .grouping import full_name, unique_slugs
-from .tables import Table, binned_tables
 
 
 def write_root(results: Results, path: str | Path) -> None:
     """Write a TH1D for every input and curve, and a TH2D for every covariance. Without any, no file is made."""
     import uproot
 
-    tables = binned_tables(results)
-    groups = list(dict.fromkeys(table.group for table in tables))
-    folders = dict(zip(groups, unique_slugs(groups), strict=True))
+    sets, entries = curve_sets(results), {full_name(one, results): one for one in results.results}
+    groups = dict.fromkeys([*entries, *(found.group for found in sets)])
     histograms: dict[str, Any] = {}
-    for group, folder in folders.items():
-        own = [table for table in tables if table.group == group]
-        for table, name in zip(own, unique_slugs(table.name for table in own), strict=True):
-            histograms |= {f"{folder}/{name}/{key}": histogram for key, histogram in _of_table(table)}
-    for result in results.results:
-        folder = folders.get(full_name(result, results), "")
-        for role, given in (("a", result.a), ("b", result.b)):
-            if given and folder:
-                made = given.histogram
-                histograms[f"{folder}/input_{role}"] = _th1(
-                    given.name, result.observable, made.edges, made.values, np.sqrt(made.variances)
-                )
+    for group, folder in zip(groups, unique_slugs(groups), strict=True):
+        own = [found for found in sets if found.group == group]
+        for found, name in zip(own, unique_slugs(found.name for found in own), strict=True):
+            histograms |= {f"{folder}/{name}/{key}": histogram for key, histogram in _histograms(found)}
+        for role in "ab":
+            if given := getattr(entries.get(group), role, None):
+                made, variable = given.histogram, entries[group].observable
+                histogram = _th1(given.name, variable, made.edges, made.values, made.variances)
+                histograms[f"{folder}/input_{role}"] = histogram
     if histograms:
-        with (
-            atomic_path(Path(path)) as scratch,
-            scratch.open("w+b") as stream,
-            uproot.recreate(stream) as file,
-        ):
+        # Given a name, uproot would read a colon in it as the start of an object's path.
+        with Path(path).open("w+b") as stream, uproot.recreate(stream) as file:
             file.update(histograms)
 
 
-def _of_table(table: Table) -> Iterator[tuple[str, Any]]:
-    for column in table.columns:
-        curve, key = column.curve, column.key.replace(".", "_")
-        title, axis = f"{table.group}: {column.meaning}", (table.variable, curve.edges)
-        yield key, _th1(title, *axis, curve.values, curve.errors)
+def _histograms(found: CurveSet) -> Iterator[tuple[str, Any]]:
+    for key, meaning, curve in found.curves:
+        title, axis = f"{found.group}: {meaning}", (found.variable, curve.edges)
+        yield key, _th1(title, *axis, curve.values, curve.errors**2)
         if not np.array_equal(curve.stat, curve.errors, equal_nan=True):
-            yield f"{key}_stat", _th1(f"{title}, statistical errors", *axis, curve.values, curve.stat)
-        for (source, shift), name in zip(
-            curve.systematics.items(), unique_slugs(curve.systematics), strict=True
+            yield f"{key}_stat", _th1(f"{title}, statistical errors", *axis, curve.values, curve.stat**2)
+        for name, (source, shift) in zip(
+            unique_slugs(curve.systematics), curve.systematics.items(), strict=True
         ):
-            yield (
-                f"{key}_shift_{name}",
-                _th1(f"{title}, shift by {source}", *axis, shift, np.zeros_like(shift)),
-            )
+            yield f"{key}_shift_{name}", _th1(f"{title}, shift by {source}", *axis, shift, 0 * shift)
         if curve.covariance is not None:
             yield f"{key}_covariance", (np.nan_to_num(curve.covariance), curve.edges, curve.edges)
 
 
-def _th1(title: str, variable: str, edges: np.ndarray, values: np.ndarray, errors: np.ndarray) -> Any:
+def _th1(title: str, variable: str, edges: np.ndarray, values: np.ndarray, variances: np.ndarray) -> Any:
     """A bin without a value is 0 ± 0, as ROOT's own division leaves it."""
-    from uproot.writing.identify import to_TAxis, to_TH1x
+    import hist
 
-    known = np.isfinite(values)
-    values, variances = (np.where(known, np.nan_to_num(part), 0) for part in (values, errors**2))
-    centres = (edges[:-1] + edges[1:]) / 2
-    return to_TH1x(
-        fName=None,
-        fTitle=title,
-        data=np.pad(values, 1),
-        fEntries=values.sum() ** 2 / variances.sum() if variances.any() else len(values),
-        fTsumw=values.sum(),
-        fTsumw2=variances.sum(),
-        fTsumwx=values @ centres,
-        fTsumwx2=values @ centres**2,
-        fSumw2=np.pad(variances, 1),
-        fXaxis=to_TAxis("xaxis", variable, len(values), edges[0], edges[-1], edges),
-    )
+    histogram = hist.Hist(hist.axis.Variable(edges, label=variable), storage="weight", name=title)
+    histogram[...] = np.where(np.isfinite(values), np.nan_to_num([values, variances]), 0).T
+    return histogram

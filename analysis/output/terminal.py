@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from rich import box
 from rich.console import Console
@@ -11,19 +11,34 @@ from rich.table import Table
 from rich.text import Text
 
 from jettopics.reconstruction import NtupleInfo
-from jettopics.topics import Quantity
 
 from ..results import Entry, Results
+from .grouping import full_name, quantity_at
+from .wording import brief, has_own_reason, verdict
 
-WIDTH = 200
+# Wide enough that a row of asymmetric errors with a long name stays on one line.
+WIDTH = 240
+# The path and the heading of each column.
+FRACTION_COLUMNS = {
+    "kappa_ab": "κ_AB",
+    "kappa_ba": "κ_BA",
+    "fraction_a": "quark-like A",
+    "truth.fraction_a": "labels",
+    "fraction_b": "quark-like B",
+    "truth.fraction_b": "labels",
+}
+RAA_COLUMNS = {
+    "all": "all",
+    "topics.quark": "quark-like",
+    "truth.quark": "labels",
+    "topics.gluon": "gluon-like",
+    "truth.gluon": "labels",
+    "topics.ratio": "gluon/quark",
+    "truth.ratio": "labels",
+}
 
 
-def _brief(quantity: Quantity | None) -> str:
-    """0.228(13) for 0.228 ± 0.013."""
-    return "–" if quantity is None else f"{quantity.value:.3f}({1000 * quantity.error:.0f})"
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]], numbers: Sequence[int] = ()) -> str:
+def _table(header: Sequence[str], rows: Sequence[Sequence[str]], numbers: Sequence[int] = ()) -> str:
     table = Table(*header, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for column in numbers:
         table.columns[column].justify = "right"
@@ -32,77 +47,58 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]], numbers: Sequen
     console = Console(width=WIDTH, color_system=None, force_jupyter=False)
     with console.capture() as capture:
         console.print(table)
-    return "\n".join(line.rstrip() for line in capture.get().splitlines())
+    return "\n".join(line.rstrip() for line in capture.get().splitlines()) if rows else ""
 
 
-def entry_name(entry: Entry, results: Results) -> str:
-    """An entry's title, with its pT bin and observable where the study has several."""
-    parts = [entry.title]
-    if entry.pt and len({result.pt for result in results.results}) > 1:
-        parts.append(f"{entry.pt[0]:g}–{entry.pt[1]:g} GeV")
-    if len({result.observable for result in results.results}) > 1:
-        parts.append(entry.observable)
-    return ", ".join(parts)
+def _entry_table(results: Results, entries: Sequence[Entry], title: str, columns: dict[str, str]) -> str:
+    rows = [
+        [full_name(entry, results), *(brief(quantity_at(entry, path)) for path in columns), entry.status]
+        for entry in entries
+    ]
+    return _table([title, *columns.values(), "status"], rows)
+
+
+def _remarks(results: Results) -> str:
+    """Each remark once, with the entries that it is about."""
+    about = defaultdict(list)
+    for result in results.results:
+        for remark in (verdict(result), *result.notes) if result.reason else result.notes:
+            about[remark].append(full_name(result, results))
+    for kind, comparisons in (("modification", results.modification), ("R_AA", results.raa)):
+        for entry in comparisons:
+            if has_own_reason(entry, results):
+                about[verdict(entry)].append(f"{kind} of {full_name(entry, results)}")
+    if len(results.results) == 1:
+        return "\n".join(f"- {remark}" for remark in about)
+    return "\n".join(f"- [{'; '.join(names)}] {remark}" for remark, names in about.items())
 
 
 def _sections(results: Results) -> Iterator[str]:
-    rows = []
-    for result in results.results:
-        truth = result.truth
-        fractions = [
-            result.fraction_a,
-            truth.fraction_a if truth else None,
-            result.fraction_b,
-            truth.fraction_b if truth else None,
-        ]
-        numbers = map(_brief, [result.kappa_ab, result.kappa_ba, *fractions])
-        rows.append([entry_name(result, results), *numbers, result.status])
-    yield _table(["", "κ_AB", "κ_BA", "quark-like A", "labels", "quark-like B", "labels", "status"], rows)
-
-    if len(results.results) == 1 and (only := results.results[0]).estimators:
+    yield _entry_table(results, results.results, "", FRACTION_COLUMNS)
+    if len(results.results) == 1 and (only := results.results[0]).status != "refused":
         rows = [
             [
                 name + " (sets the result)" * (name == only.estimator),
-                _brief(estimate.kappa_ab),
-                _brief(estimate.kappa_ba),
+                brief(estimate.kappa_ab),
+                brief(estimate.kappa_ba),
                 "–" if estimate.fit.deviance is None else f"{estimate.fit.deviance:.1f} / {estimate.fit.dof}",
             ]
             for name, estimate in only.estimators.items()
         ]
         yield _table(["estimator", "κ_AB", "κ_BA", "deviance / dof"], rows)
-    if rows := [
+    rows = [
         [
-            entry_name(result, results),
-            _brief(test.fraction),
+            full_name(one, results),
+            brief(test.fraction),
             f"{test.chi2:.1f} / {test.dof}",
             f"{test.p_value:.2g}",
         ]
-        for result in results.results
-        if (test := result.closure)
-    ]:
-        yield _table(["third sample", "quark-like", "χ² / dof", "p"], rows)
-    if rows := [
-        [f"{entry_name(raa, results)} over {raa.baseline}", _brief(raa.all)]
-        + [
-            _brief(getattr(kind, name, None))
-            for name in ("quark", "gluon", "ratio")
-            for kind in (raa.topics, raa.truth)
-        ]
-        for raa in results.raa
-    ]:
-        yield _table(
-            ["R_AA", "all", "quark-like", "labels", "gluon-like", "labels", "gluon/quark", "labels"], rows
-        )
-
-    remarks: dict[str, list[str]] = defaultdict(list)
-    for result in results.results:
-        status = [f"{result.status.replace('-', ' ').capitalize()}: {result.reason}"] if result.reason else []
-        for remark in (*status, *result.notes):
-            remarks[remark].append(entry_name(result, results))
-    several = len(results.results) > 1
-    yield "\n".join(
-        f"- {'[' + '; '.join(names) + '] ' if several else ''}{remark}" for remark, names in remarks.items()
-    )
+        for one in results.results
+        if (test := one.closure)
+    ]
+    yield _table(["third sample", "quark-like", "χ² / dof", "p"], rows)
+    yield _entry_table(results, results.raa, "R_AA", RAA_COLUMNS)
+    yield _remarks(results)
 
 
 def summary_text(results: Results) -> str:

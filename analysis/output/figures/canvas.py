@@ -24,6 +24,13 @@ class StyledFigure(Figure):
         with styled(self.style):
             super().savefig(*args, **kwargs)
 
+    def fix_layout(self) -> None:
+        """Lay the figure out for good. Otherwise each file would take two layouts and two drawings."""
+        with styled(self.style):
+            if engine := self.get_layout_engine():
+                engine.execute(self)
+            self.set_layout_engine(None)
+
     def _repr_png_(self) -> bytes:
         picture = io.BytesIO()
         self.savefig(picture, format="png", dpi="figure")

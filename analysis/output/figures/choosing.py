@@ -7,12 +7,11 @@ from typing import Any
 
 from jettopics.reconstruction.errors import InputError
 
+from ...results import Entry
 from ..grouping import AnyEntry
 
 
-def chosen(
-    given: AnyEntry | None, entries: Iterable[AnyEntry], has: Callable[[AnyEntry], Any], what: str
-) -> AnyEntry:
+def chosen(given: Any, entries: Iterable[AnyEntry], has: Callable[[AnyEntry], Any], what: str) -> AnyEntry:
     """The given entry, or else the first, that `has` what a figure needs."""
     for entry in entries if given is None else [given]:
         if has(entry):
@@ -23,7 +22,7 @@ def chosen(
     raise InputError(f"{given.title} has no {what}{why}")
 
 
-def chosen_group(given: AnyEntry | None, groups: Sequence[list[AnyEntry]], what: str) -> list[AnyEntry]:
+def chosen_group(given: Entry | None, groups: Sequence[list[AnyEntry]], what: str) -> list[AnyEntry]:
     """The group of the given entry, or else the first."""
     group_of = {entry.key: group for group in groups for entry in group}
     members = (entry for group in groups for entry in group)

@@ -9,10 +9,10 @@ from typing import Any
 from jettopics.reconstruction.atomic import atomic_path
 
 from ...results import Results
-from .catalogue import Planned, planned_figures
+from .catalogue import PlannedFigure, planned_figures
 from .styles import check_style
 
-# Without a date, the same results give the same files.
+# Stronger compression is slower and gains little. Without a date, the same results give the same files.
 FORMATS: dict[str, dict[str, Any]] = {
     "png": {"pil_kwargs": {"compress_level": 4}},
     "pdf": {"metadata": {"CreationDate": None}},
@@ -29,10 +29,13 @@ def draw_figures(results: Results, folder: str | Path, style: str | None = None)
     return draw_planned(results, planned_figures(results), Path(folder), style)
 
 
-def draw_planned(results: Results, plans: Sequence[Planned], folder: Path, style: str | None) -> list[Path]:
+def draw_planned(
+    results: Results, plans: Sequence[PlannedFigure], folder: Path, style: str | None
+) -> list[Path]:
     paths = []
     for plan in plans:
         figure = plan.plot(results, *plan.arguments, style=style)
+        figure.fix_layout()
         for ending, options in FORMATS.items():
             paths.append(folder / f"{plan.name}.{ending}")
             with atomic_path(paths[-1]) as scratch:

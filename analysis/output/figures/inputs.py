@@ -2,27 +2,30 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import scipy
 
-from jettopics.topics import Binned
-from jettopics.topics.kappa import FitQuality
 from jettopics.topics.kappa.pair import Pair
 
-from ...results import Result, Results
-from ..tables import DENSITY
-from . import looks
+from ...results import Refusal, Result, Results
+from ..curves import DENSITY
 from .choosing import chosen
-from .panel import Panel
-from .rebinning import shown_starts
-from .sheet import sheet
-from .text import pt_window, sample_names
+from .layout import new_figure
+from .marks import marker_size, points
+from .ranges import extent, x_axis, y_axis, y_limits
+from .rebinning import bins_joined, density, drawable_samples, rebinned
+from .symbols import DATA, GUIDE, SAMPLES
+from .text import origin
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+# With its symbol, a longer name would not fit a column.
+LONGEST_NAME = 36
 # This estimator models both histograms. The others model their ratio, and take each bin's sum from the data.
 FITS_SHAPES = "skew-normal"
 
@@ -52,75 +55,65 @@ def ratio_pulls(pair: Pair, expected: np.ndarray) -> np.ndarray:
     return (weights * pair.values).sum(axis=0) / np.where(error > 0, error, np.nan)
 
 
-def filled_range(pair: Pair) -> tuple[float, float]:
-    return pair.stretch(0, pair.size - 1)
-
-
-def plot_inputs(results: Results, result: Result | None = None, *, style: str | None = None) -> Figure:
-    """Both samples at unit area, with the fit that sets the result, the paper's fit, and their pulls."""
-    result = chosen(result, results.results, lambda one: one.a and one.b, "samples to draw")
-    assert result.a
-    assert result.b
-    starts = shown_starts(result)
-    fine = Pair.of(result.a.histogram, result.b.histogram)
-    pair = fine.merged_at(starts)
+def plot_inputs(
+    results: Results, result: Result | Refusal | None = None, *, style: str | None = None
+) -> Figure:
+    """The samples at unit area, with the fit that sets the result, the paper's fit, and their pulls."""
+    result = chosen(result, results.results, drawable_samples, "samples to draw")
+    joined, names = bins_joined(result), _sample_names(result)
+    samples = {role: rebinned(density(one), joined) for role, one in drawable_samples(result).items()}
     fits = {
-        name: _summed(estimate.expected, fine, starts)
+        name: estimate.expected
         for name, estimate in result.estimators.items()
-        if estimate.expected is not None and name in (result.estimator, FITS_SHAPES)
+        if estimate and estimate.expected is not None and name in (result.estimator, FITS_SHAPES)
     }
-    norm = pair.totals * np.diff(pair.edges)
-    with sheet(style, result.title, pt_window(result), "", [1.9, *[0.7] * len(fits)]) as page:
-        top, *lower = page.panels
-        errors = np.sqrt(pair.variances) / norm
-        samples = zip(
-            pair.values / norm, errors, (looks.SAMPLE_A, looks.SAMPLE_B), sample_names(result), strict=True
-        )
-        for values, error, look, name in samples:
-            top.points(Binned(pair.edges, values, error, error), look, name, band=False)
-        for panel, (name, expected) in zip(lower, fits.items(), strict=True):
-            _fit_lines(top, pair, name, expected / norm, "-" if name == result.estimator else "--")
-            _pull_panel(panel, pair, name, expected, result.estimators[name].fit)
-        top.guide(0)
-        top.y_axis(DENSITY)
-        for panel in page.panels:
-            title = results.axes[result.observable].title if panel is page.panels[-1] else None
-            panel.x_axis(title, *filled_range(pair))
-    return page.figure
+    with new_figure(style, result.title, origin(result), result.pt, [2.3] + [0.8] * len(fits)) as figure:
+        top, *lower = figure.axes
+        for role, curve in samples.items():
+            points(top, curve, SAMPLES[role] | {"label": f"{role.upper()}: {names[role]}"}, band=False)
+        if isinstance(result, Result):
+            for axes, (name, expected) in zip(lower, fits.items(), strict=True):
+                _draw_fit(top, axes, result, name, expected, joined)
+        top.axhline(0, **GUIDE)
+        y_axis(top, DENSITY, samples.values(), [0])
+        filled = [extent(curve.edges, curve.values != 0) for curve in samples.values()]
+        x_axis(figure.axes[-1], results.axes[result.observable].title, filled)
+    return figure
 
 
-def _centres(pair: Pair) -> np.ndarray:
-    return (pair.edges[:-1] + pair.edges[1:]) / 2
+def _sample_names(result: Result | Refusal) -> dict[str, str]:
+    """The ends of their file names."""
+    given = {role: sample.name for role, sample in (("a", result.a), ("b", result.b)) if sample}
+    short = {role: PurePath(name).name for role, name in given.items()}
+    names = short if len(set(short.values())) == len(short) else given
+    return {role: "…" * (len(name) > LONGEST_NAME) + name[-LONGEST_NAME:] for role, name in names.items()}
 
 
-def _summed(expected: np.ndarray, fine: Pair, starts: np.ndarray) -> np.ndarray:
-    """The fit in wider bins; NaN in those that hold jets outside its range."""
+def _draw_fit(top: Axes, lower: Axes, result: Result, name: str, expected: np.ndarray, joined: int) -> None:
+    """The fit over the samples, and its pulls below them."""
+    fine = Pair.of(result.a.histogram, result.b.histogram)
+    starts = np.arange(0, fine.size, joined)
+    # A wide bin has no fit only if it holds jets outside the fit's range.
     empty = np.isnan(expected) & (fine.values == 0).all(axis=0)
-    return np.add.reduceat(np.where(empty, 0, expected), starts, axis=1)
-
-
-def _fit_lines(panel: Panel, pair: Pair, name: str, densities: np.ndarray, dashes: str) -> None:
-    for density, sample in zip(densities, (looks.SAMPLE_A, looks.SAMPLE_B), strict=True):
-        if name == FITS_SHAPES:
-            panel.line(_centres(pair), density, looks.Look(looks.BLACK, dashes=dashes), linewidth=0.6)
-        else:
-            steps = np.repeat(pair.edges, 2)[1:-1], np.repeat(density, 2)
-            panel.line(*steps, looks.Look(sample.colour, dashes=dashes), linewidth=0.6)
-    panel.key(name if name.endswith("fit") else f"{name} fit", looks.Look(looks.BLACK, dashes=dashes))
-
-
-def _pull_panel(panel: Panel, pair: Pair, name: str, expected: np.ndarray, fit: FitQuality) -> None:
-    panel.boxes(filled_range(pair), (-2, 2), looks.GREY, alpha=0.15)
-    panel.guide(0)
+    pair, expected = fine.merged_at(starts), np.add.reduceat(np.where(empty, 0, expected), starts, axis=1)
+    centres, fitted = (pair.edges[:-1] + pair.edges[1:]) / 2, expected / pair.totals / np.diff(pair.edges)
+    line: dict[str, Any] = {"linestyle": "-" if name == result.estimator else "--", "linewidth": 0.6}
+    top.plot([], [], color="black", label=name if name.endswith("fit") else f"{name} fit", **line)
     if name == FITS_SHAPES:
-        shown = dict(zip((looks.SAMPLE_A, looks.SAMPLE_B), pulls(pair, expected), strict=True))
+        top.plot(centres, fitted.T, color="black", **line)
+        shown = list(zip(SAMPLES.values(), pulls(pair, expected), strict=True))
     else:
-        shown = {looks.DATA: ratio_pulls(pair, expected)}
-    for look, found in shown.items():
-        panel.markers(_centres(pair), found, look)
-    largest = np.nanmax(np.abs(list(shown.values())), initial=3)
+        for values, symbol in zip(fitted, SAMPLES.values(), strict=True):
+            top.stairs(values, pair.edges, baseline=None, color=symbol["color"], **line)
+        shown = [(DATA, ratio_pulls(pair, expected))]
+    lower.axhspan(-2, 2, color="grey", alpha=0.15, linewidth=0)
+    lower.axhline(0, **GUIDE)
+    for symbol, found in shown:
+        lower.plot(centres, found, linestyle="", markersize=marker_size(pair.size), **symbol)
+    fit = result.estimators[name].fit
     quality = "" if fit.deviance is None else f": deviance {fit.deviance:.0f} for {fit.dof} dof"
-    panel.note(f"{name}{'' if name == FITS_SHAPES else ' of A/B'}{quality}", 0.97, 0.91)
-    reach = min(1.3 * largest, 9)
-    panel.y_axis("Pull", (-reach, 1.7 * reach))
-    panel.axes.set_yticks(np.array([-1, 0, 1]) * int(0.85 * reach))
+    lower.set_title(f"{name}{'' if name == FITS_SHAPES else ' of A/B'}{quality}", loc="right", size="small")
+    # Beyond 9σ the size of a pull no longer matters, and the others would be flattened.
+    reach = min(1.3 * np.nanmax(np.abs([found for _, found in shown]), initial=3), 9)
+    y_limits(lower, "Pull", -reach, reach)
+    lower.set_yticks(np.array([-1, 0, 1]) * int(0.7 * reach))

@@ -4,50 +4,54 @@ from __future__ import annotations
 
 import numpy as np
 
-from jettopics.topics import Binned, Unfolded
+from jettopics.topics import Binned, Histogram
 
-from ...results import Result
-from ..breakdown import ESTIMATOR, error_sources
+from ...results import Refusal, Result
+from ..breakdown import estimator_part
 
-# Bins are joined until the topics' statistical errors are this share of their peaks, or this few are left.
+# Bins are joined until the statistical errors are this share of the peak, about a marker's size, or this few are left.
 NOISE, FEWEST_BINS = 0.04, 20
 
 
-def shown_starts(result: Result) -> np.ndarray:
-    """The first of the result's bins in each bin that is shown."""
-    assert result.topics
-    assert result.a
-    curves, bins = (result.topics.quark_like, result.topics.gluon_like), len(result.topics.a.values)
-    stat, peaks = np.nan_to_num(
-        [[curve.stat for curve in curves], [result.topics.a.values, result.topics.b.values]]
-    ).max(axis=2)
-    needed = np.ceil((stat / peaks / NOISE).max() ** 2)
-    joined = 1 if result.a.histogram.unfolded else max(1, min(needed, bins // FEWEST_BINS))
-    return np.arange(0, bins, int(joined))
+def drawable_samples(result: Result | Refusal) -> dict[str, Histogram]:
+    """Those of "a" and "b" that can be brought to unit area."""
+    given = {"a": result.a, "b": result.b}
+    return {role: sample.histogram for role, sample in given.items() if sample and sample.histogram.total > 0}
 
 
-def rebinned(curve: Binned, starts: np.ndarray) -> Binned:
+def density(histogram: Histogram) -> Binned:
+    norm = histogram.total * histogram.widths
+    covariance = histogram.covariance_matrix / np.outer(norm, norm)
+    errors = np.sqrt(np.diag(covariance))
+    return Binned(histogram.edges, histogram.values / norm, errors, errors, covariance)
+
+
+def bins_joined(result: Result | Refusal) -> int:
+    """How many bins are shown as one: as the noise of the topics asks or, without topics, that of the samples."""
+    histograms = drawable_samples(result).values()
+    samples = [density(histogram) for histogram in histograms]
+    curves = [result.topics.quark_like, result.topics.gluon_like] if result.topics else samples
+    noise = max(
+        np.nan_to_num(one.stat).max() / its.values.max() for one, its in zip(curves, samples, strict=True)
+    )
+    most = min(1 if one.unfolded else len(one.values) // FEWEST_BINS for one in histograms)
+    return int(max(1, min(np.ceil((noise / NOISE) ** 2), most)))
+
+
+def rebinned(curve: Binned, joined: int) -> Binned:
     """The density in wider bins, with total errors from the covariance.
 
-    The statistical error is what is left of that without the other sources, which move neighbouring bins together.
+    The estimator and the variations move neighbouring bins together, and the statistical error is what they leave.
     """
-    if len(starts) == len(curve.values):
+    if joined == 1:
         return curve
+    starts = np.arange(0, len(curve.values), joined)
     edges = np.append(curve.edges[starts], curve.edges[-1])
     average = np.add.reduceat(np.diag(np.diff(curve.edges)), starts) / np.diff(edges)[:, None]
     covariance = np.diag(curve.errors**2) if curve.covariance is None else curve.covariance
-    variance = np.maximum(np.diag(average @ covariance @ average.T), 0)
-    others = [error_sources(curve)[ESTIMATOR], *curve.systematics.values()]
-    stat = np.sqrt(np.maximum(variance - sum((average @ shift) ** 2 for shift in others), 0))
-    return Binned(edges, average @ curve.values, np.sqrt(variance), stat)
-
-
-def rebinned_topics(result: Result) -> Unfolded:
-    assert result.topics
-    starts, fine = shown_starts(result), result.topics
-    quark_like, gluon_like, a, b = (
-        rebinned(one, starts) for one in (fine.quark_like, fine.gluon_like, fine.a, fine.b)
-    )
-    return Unfolded(
-        quark_like, gluon_like, a, b, {key: rebinned(one, starts) for key, one in fine.labelled.items()}
-    )
+    values, variance = average @ curve.values, np.maximum(np.diag(average @ covariance @ average.T), 0)
+    totals = (curve.errors, curve.values - curve.low, curve.high - curve.values)
+    estimator, down, up = ((average @ estimator_part(curve, total)) ** 2 for total in totals)
+    varied = sum((average @ shift) ** 2 for shift in curve.systematics.values())
+    stat, down, up = (np.sqrt(np.maximum(variance - estimator + part, 0)) for part in (-varied, down, up))
+    return Binned(edges, values, np.sqrt(variance), stat, low=values - down, high=values + up)

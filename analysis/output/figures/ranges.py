@@ -1,0 +1,89 @@
+"""The ranges, scales and labels of axes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from jettopics.topics import Binned
+
+from .symbols import HOLLOW
+from .text import axis_label
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Errors widen the range by at most this share of the values' own, so that one huge error flattens nothing.
+ERROR_REACH = 0.35
+# A ratio whose relative error is above this, and twice the typical one, is hardly measured.
+NOISY = 0.4
+# A logarithmic axis that spans a smaller factor has too few numbers, and a linear one serves as well.
+NARROWEST_LOG = 4
+
+
+def extent(edges: np.ndarray, shown: np.ndarray) -> np.ndarray:
+    """From the first to the last of the bins that are to be shown."""
+    return edges[np.flatnonzero(shown)[[0, -1]] + [0, 1]] if shown.any() else edges[[0, -1]]
+
+
+def x_axis(axes: Axes, label: str, span: ArrayLike) -> None:
+    axes.set(xlabel=axis_label(label), xlim=(np.min(span), np.max(span)))
+
+
+def row_axis(axes: Axes, names: Sequence[str]) -> None:
+    """Named rows, from the top down."""
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.tick_params(axis="y", left=False, right=False)
+    axes.yaxis.minorticks_off()
+
+
+def y_axis(
+    axes: Axes,
+    label: str,
+    curves: Iterable[Binned],
+    include: Sequence[float] = (),
+    *,
+    log: bool = False,
+    skip_noisy: bool = False,
+) -> None:
+    """Fit the range to the curves and the values to `include`. Ratios that are hardly measured can be skipped."""
+    from matplotlib import ticker
+
+    values, errors = np.hstack([[include, np.zeros(len(include))], *([c.values, c.errors] for c in curves)])
+    used = values > 0 if log else np.isfinite(values)
+    values, errors = values[used], np.nan_to_num(errors[used])
+    if skip_noisy and used.any():
+        relative = errors / (values if log else np.maximum(np.abs(values), 1))
+        values, errors = np.compress(
+            relative <= max(NOISY, 2 * np.median(relative)), [values, errors], axis=1
+        )
+    if used.any():
+        values, errors = (np.log(values), errors / values) if log else (values, errors)
+        reach = np.minimum(errors, ERROR_REACH * np.ptp(values) or np.inf)
+        ends = np.array([(values - reach).min(), (values + reach).max()])
+        low, high = axes.dataLim.intervaly = np.exp(ends) if log else ends
+        if log and high > NARROWEST_LOG * low:
+            axes.set_yscale("log")
+            # The fewer the decades, the more numbers in each.
+            digits = (1, 2, 3, 5) if high < 12 * low else (1, 2, 5) if high < 80 * low else (1,)
+            axes.yaxis.set_major_locator(ticker.LogLocator(subs=digits, numticks=8))
+            powers = ticker.LogFormatterSciNotation(minor_thresholds=(np.inf, np.inf))
+            axes.yaxis.set_major_formatter("{x:g}" if 1e-3 < low < high < 1e5 else powers)
+            axes.yaxis.set_minor_formatter(ticker.NullFormatter())
+    axes.autoscale(axis="y")
+    y_limits(axes, label, *axes.get_ylim())
+
+
+def y_limits(axes: Axes, label: str, low: float, high: float) -> None:
+    """Set the range, once all is drawn. Markers beyond it show as arrowheads at its edge."""
+    axes.set(ylabel=axis_label(label), ylim=(low, high))
+    for line in [line for line in axes.lines if line.get_marker() != "None"]:
+        x, y = np.transpose(line.get_xydata())
+        for beyond, place, head in ((y < low, 0.02, "v"), (y > high, 0.98, "^")):
+            if beyond.any():
+                symbol = HOLLOW | {"color": line.get_color(), "transform": axes.get_xaxis_transform()}
+                axes.plot(x[beyond], np.full(beyond.sum(), place), head, markersize=3, **symbol)
