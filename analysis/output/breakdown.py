@@ -1,7 +1,5 @@
 """A total error, split by its sources."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 

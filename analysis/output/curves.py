@@ -1,6 +1,4 @@
-"""The binned results as sets of curves, which the HEPData and ROOT exports share."""
-
-from __future__ import annotations
+"""The binned results as sets of curves. Each set is a figure, a table in HEPData and a directory in ROOT."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,14 +7,13 @@ import numpy as np
 
 from jettopics.topics import Binned, Quantity, Unfolded
 
-from ..results import Entry, Ratios, Results
-from .grouping import demixed, fraction_series, full_name, quantity_at, raa_series, spectrum_series
+from ..results import Entry, Ratios, Result, Results
+from .grouping import full_name, grouped, quantity_at
 
-PT_TITLE = r"Jet $p_\mathrm{T}$ [GeV]"
-SPECTRUM_TITLE = r"$\mathrm{d}\sigma/\mathrm{d}p_\mathrm{T}$ [pb/GeV]"
-RAA_TITLE = r"$R_\mathrm{AA}$"
 DENSITY = "Probability density"
-MEANINGS = {
+PT_TITLE = r"Jet $p_\mathrm{T}$ [GeV]"
+# The meaning of each curve of an observable, by its key.
+OBSERVABLE = {
     "quark_like": "quark-like topic",
     "gluon_like": "gluon-like topic",
     "a": "sample A",
@@ -26,50 +23,59 @@ MEANINGS = {
     "quark_b": "labelled quarks in B",
     "gluon_b": "labelled gluons in B",
 }
-# The path and the meaning of each curve against pT.
+# Against pT, a curve's key is the path of its numbers in the entries.
 FRACTIONS = {
     "fraction_a": "quark-like topic in A",
     "fraction_b": "quark-like topic in B",
-    "truth.fraction_a": MEANINGS["quark_a"],
-    "truth.fraction_b": MEANINGS["quark_b"],
+    "truth.fraction_a": OBSERVABLE["quark_a"],
+    "truth.fraction_b": OBSERVABLE["quark_b"],
 }
 SPECTRA = {
-    f"spectra.{role}.{kind}": f"{MEANINGS.get(kind, 'all jets')} in {role.upper()}"
+    f"spectra.{role}.{kind}": f"{OBSERVABLE.get(kind, 'all jets')} in {role.upper()}"
     for role in "ab"
     for kind in ("all", "quark_like", "gluon_like")
 }
 RAA = {
     "all": "all jets in B",
-    "topics.quark": MEANINGS["quark_like"],
-    "topics.gluon": MEANINGS["gluon_like"],
+    "topics.quark": OBSERVABLE["quark_like"],
+    "topics.gluon": OBSERVABLE["gluon_like"],
     "topics.ratio": "gluon-like over quark-like topic",
-    "truth.quark": MEANINGS["quark_b"],
-    "truth.gluon": MEANINGS["gluon_b"],
+    "truth.quark": OBSERVABLE["quark_b"],
+    "truth.gluon": OBSERVABLE["gluon_b"],
     "truth.ratio": "labelled gluons over quarks in B",
 }
+MEANINGS = OBSERVABLE | FRACTIONS | SPECTRA | RAA
 
 
 @dataclass(frozen=True)
 class CurveSet:
-    """Curves on the same bins: a table in HEPData, and a directory in ROOT.
+    """Curves on the same bins, by their keys in `MEANINGS`. Each has at least one value.
 
     Attributes:
         group: The name of its entry, or of its series of entries in pT bins.
-        name: Its name within the group.
         variable: The name of what is binned; `titles` are the labels of both axes in LaTeX.
-        curves: The key, the meaning and the bins of each curve that has a value.
     """
 
+    kind: str
     group: str
-    name: str
     entries: Sequence[Entry]
     variable: str
     titles: tuple[str, str]
-    curves: list[tuple[str, str, Binned]]
+    curves: dict[str, Binned]
 
+    @property
+    def name(self) -> str:
+        """Its name within the group."""
+        names = {
+            "substructure": f"substructure {self.variable}",
+            "modification": self.variable,
+            "R_AA": "RAA",
+        }
+        return names.get(self.kind, self.kind)
 
-def has_values(*curves: Binned) -> bool:
-    return any(np.isfinite(curve.values).any() for curve in curves)
+    @property
+    def edges(self) -> np.ndarray:
+        return next(iter(self.curves.values())).edges
 
 
 def stacked(edges: np.ndarray, bins: Sequence[Quantity]) -> Binned:
@@ -92,36 +98,32 @@ def curve_sets(results: Results) -> list[CurveSet]:
     return [found for found in (*_of_observables(results), *_against_pt(results)) if found.curves]
 
 
-def _filled(observable: Unfolded | Ratios) -> list[tuple[str, str, Binned]]:
-    found = vars(observable) | observable.labelled
-    return [
-        (key, words, found[key]) for key, words in MEANINGS.items() if key in found and has_values(found[key])
-    ]
+def _with_values(curves: dict[str, Binned]) -> dict[str, Binned]:
+    return {key: curves[key] for key in MEANINGS if key in curves and np.isfinite(curves[key].values).any()}
 
 
 def _of_observables(results: Results) -> Iterator[CurveSet]:
-    for result in demixed(results):
-        unfolded = [(f"substructure {name}", name, curves) for name, curves in result.substructure.items()]
-        for name, variable, curves in [("topics", result.observable, result.topics), *unfolded]:
-            titles = results.axes[variable].title, results.axes[variable].profile or DENSITY
-            yield CurveSet(full_name(result, results), name, [result], variable, titles, _filled(curves))
+    def of(kind: str, entry: Entry, variable: str, found: Unfolded | Ratios) -> CurveSet:
+        axis, curves = results.axes[variable], _with_values(vars(found) | found.labelled)
+        quantity = "Ratio to baseline" if kind == "modification" else axis.profile or DENSITY
+        return CurveSet(kind, full_name(entry, results), [entry], variable, (axis.title, quantity), curves)
+
+    for result in results.results:
+        if isinstance(result, Result):
+            yield of("topics", result, result.observable, result.topics)
+            yield from (of("substructure", result, *named) for named in result.substructure.items())
     for entry in results.modification:
-        for variable, ratios in entry.ratios.items():
-            titles = results.axes[variable].title, "Ratio to baseline"
-            yield CurveSet(full_name(entry, results), variable, [entry], variable, titles, _filled(ratios))
+        yield from (of("modification", entry, *named) for named in entry.ratios.items())
 
 
 def _against_pt(results: Results) -> Iterator[CurveSet]:
-    for name, title, meanings, found in (
-        ("fractions against pT", "Quark fraction", FRACTIONS, fraction_series(results)),
-        ("spectra", SPECTRUM_TITLE, SPECTRA, spectrum_series(results)),
-        ("RAA", RAA_TITLE, RAA, raa_series(results)),
+    for kind, entries, paths, quantity in (
+        ("fractions against pT", results.results, FRACTIONS, "Quark fraction"),
+        ("spectra", results.results, SPECTRA, r"$\mathrm{d}\sigma/\mathrm{d}p_\mathrm{T}$ [pb/GeV]"),
+        ("R_AA", results.raa, RAA, r"$R_\mathrm{AA}$"),
     ):
-        for series in found:
-            curves = [
-                (path.removeprefix("spectra.").replace(".", "_"), meaning, curve)
-                for path, meaning in meanings.items()
-                if has_values(curve := along_pt(series, path))
-            ]
-            group = full_name(series[0], results, with_pt=False)
-            yield CurveSet(group, name, series, "pT [GeV]", (PT_TITLE, title), curves)
+        for series in grouped((one for one in entries if one.pt), lambda one: (one.system, *one.key[2:])):
+            if len(series) > 1 or paths is not FRACTIONS:
+                curves = _with_values({path: along_pt(series, path) for path in paths})
+                group, titles = full_name(series[0], results, with_pt=False), (PT_TITLE, quantity)
+                yield CurveSet(kind, group, series, "pT [GeV]", titles, curves)

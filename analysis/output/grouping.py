@@ -1,14 +1,12 @@
 """Which entries belong together, and what they are called."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, TypeVar
 
 from jettopics.topics import Quantity
 
-from ..results import Entry, Raa, Refusal, Result, Results
+from ..results import Entry, Results
 from ..study.model import slug
 
 AnyEntry = TypeVar("AnyEntry", bound=Entry)
@@ -53,26 +51,3 @@ def grouped(entries: Iterable[AnyEntry], key: Callable[[AnyEntry], Hashable]) ->
     for entry in entries:
         groups[key(entry)].append(entry)
     return list(groups.values())
-
-
-def _pt_series(entries: Iterable[AnyEntry], field: str) -> list[list[AnyEntry]]:
-    """The entries that differ in nothing but their pT bin, where any of them has this field."""
-    found = grouped((entry for entry in entries if entry.pt), lambda entry: (entry.system, *entry.key[2:]))
-    return [series for series in found if any(getattr(entry, field) for entry in series)]
-
-
-def fraction_series(results: Results) -> list[list[Result | Refusal]]:
-    return [series for series in _pt_series(results.results, "fraction_a") if len(series) > 1]
-
-
-def spectrum_series(results: Results) -> list[list[Result | Refusal]]:
-    return _pt_series(results.results, "spectra")
-
-
-def raa_series(results: Results) -> list[list[Raa]]:
-    return _pt_series(results.raa, "all")
-
-
-def demixed(results: Results) -> list[Result]:
-    """The results that were not refused."""
-    return [result for result in results.results if isinstance(result, Result)]

@@ -15,8 +15,8 @@ from jettopics.topics import Binned
 
 from ..results import Entry, Result, Results
 from .breakdown import estimator_part
-from .curves import CurveSet, curve_sets, stacked
-from .grouping import demixed, full_name, quantity_at, unique_slugs
+from .curves import MEANINGS, CurveSet, curve_sets, stacked
+from .grouping import full_name, quantity_at, unique_slugs
 from .wording import verdict
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def write_hepdata(results: Results, folder: str | Path) -> None:
     """Write a submission into `folder`. Without any table, nothing is written."""
     from hepdata_lib import Table
 
-    tables = [_numbers(result, results) for result in demixed(results)]
+    tables = [_numbers(result, results) for result in results.results if isinstance(result, Result)]
     tables += [table for found in curve_sets(results) for table in _binned(found)]
     if not tables:
         return
@@ -147,11 +147,10 @@ def _numbers(result: Result, results: Results) -> HepDataTable:
 def _binned(found: CurveSet) -> Iterator[HepDataTable]:
     from hepdata_lib import Variable
 
-    (x_title, y_title), edges = found.titles, found.curves[0][2].edges
-    bins = Variable(x_title, values=list(pairwise(edges)))
-    bins.digits = EDGE_DIGITS
-    columns = [_filled(_column(y_title, found.entries, jets), curve) for _, jets, curve in found.curves]
-    covariances = {jets: curve.covariance for _, jets, curve in found.curves if curve.covariance is not None}
+    bins = Variable(found.titles[0], values=list(pairwise(found.edges)))
+    bins.digits, curves = EDGE_DIGITS, {MEANINGS[key]: curve for key, curve in found.curves.items()}
+    columns = [_filled(_column(found.titles[1], found.entries, jets), one) for jets, one in curves.items()]
+    covariances = {jets: curve.covariance for jets, curve in curves.items() if curve.covariance is not None}
     description = f"{found.group}: {found.name}, in bins of {found.variable}.{_caveats(found.entries)}"
     if covariances and len(bins.values) > MOST_COVARIANCE_BINS:
         covariances, description = {}, description + " Its covariance is too large for HEPData."

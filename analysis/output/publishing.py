@@ -31,7 +31,7 @@ def publish(
     """Write the figures, the report and the exports."""
     plans = planned_figures(results)
     jobs: list[Callable[[], Any]] = [
-        partial(draw_planned, results, plans[at : at + FIGURES_PER_JOB], folder / FIGURES, style)
+        partial(draw_planned, plans[at : at + FIGURES_PER_JOB], folder / FIGURES, style)
         for at in range(0, len(plans), FIGURES_PER_JOB)
     ]
     exports: list[Callable[[], Any]] = [

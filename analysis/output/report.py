@@ -1,10 +1,7 @@
 """The report: one page that holds its own figures and asks nothing of the network."""
 
-from __future__ import annotations
-
 import base64
 import json
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from importlib.resources import files
@@ -13,9 +10,7 @@ from typing import Any
 
 from ..results import Results
 from .breakdown import error_table
-from .citations import citations
-from .figures.catalogue import OVERVIEW, PlannedFigure
-from .figures.spectra import plot_raa
+from .figures.catalogue import PlannedFigure
 from .grouping import full_name
 from .wording import has_own_reason, measured
 
@@ -34,27 +29,12 @@ def write_report(results: Results, figures: Sequence[PlannedFigure], figure_fold
         "measured": measured,
         "number": lambda value, form: "–" if value is None else format(value, form),
         "name": partial(full_name, results=results),
+        "has_own_reason": partial(has_own_reason, results=results),
         "picture": lambda plan: _picture(figure_folder / f"{plan.name}.png"),
     }
-    environment.tests["with_own_reason"] = partial(has_own_reason, results=results)
-    sections: dict[str, list[PlannedFigure]] = defaultdict(list)
-    for plan in figures:
-        sections[plan.section].append(plan)
-    overview = sections.pop(OVERVIEW, [])
+    environment.globals |= {"error_table": error_table, "settings": flattened}
     page = environment.from_string(files(__package__).joinpath("report.html").read_text(encoding="utf-8"))
-    text = page.render(
-        study=results,
-        overview=[plan for plan in overview if plan.plot is not plot_raa],
-        raa_figures=[plan for plan in overview if plan.plot is plot_raa],
-        modifications={
-            entry.key: sections.pop(full_name(entry, results), []) for entry in results.modification
-        },
-        sections=dict(sections),
-        error_table=error_table,
-        settings=flattened,
-        citations=citations(results),
-    )
-    path.write_text(text, encoding="utf-8")
+    path.write_text(page.render(study=results, figures=figures), "utf-8")
 
 
 def _picture(path: Path) -> dict[str, Any]:

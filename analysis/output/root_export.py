@@ -1,7 +1,5 @@
 """All histograms of a study in one ROOT file."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..results import Results
-from .curves import CurveSet, curve_sets
+from .curves import MEANINGS, CurveSet, curve_sets
 from .grouping import full_name, unique_slugs
 
 
@@ -36,8 +34,9 @@ def write_root(results: Results, path: str | Path) -> None:
 
 
 def _histograms(found: CurveSet) -> Iterator[tuple[str, Any]]:
-    for key, meaning, curve in found.curves:
-        title, axis = f"{found.group}: {meaning}", (found.variable, curve.edges)
+    for path, curve in found.curves.items():
+        key = path.removeprefix("spectra.").replace(".", "_")
+        title, axis = f"{found.group}: {MEANINGS[path]}", (found.variable, curve.edges)
         yield key, _th1(title, *axis, curve.values, curve.errors**2)
         if not np.array_equal(curve.stat, curve.errors, equal_nan=True):
             yield f"{key}_stat", _th1(f"{title}, statistical errors", *axis, curve.values, curve.stat**2)
@@ -53,6 +52,6 @@ def _th1(title: str, variable: str, edges: np.ndarray, values: np.ndarray, varia
     """A bin without a value is 0 ± 0, as ROOT's own division leaves it."""
     import hist
 
-    histogram = hist.Hist(hist.axis.Variable(edges, label=variable), storage="weight", name=title)
+    histogram = hist.Hist.new.Variable(edges, label=variable).Weight(name=title)
     histogram[...] = np.where(np.isfinite(values), np.nan_to_num([values, variances]), 0).T
     return histogram

@@ -1,7 +1,5 @@
 """Results and cut flows as short tables for the terminal."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 

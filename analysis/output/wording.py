@@ -1,7 +1,5 @@
 """Numbers and statuses as text."""
 
-from __future__ import annotations
-
 import math
 
 from jettopics.topics import Quantity

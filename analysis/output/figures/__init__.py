@@ -4,27 +4,82 @@ They take the `Results`, the entry to draw (by default the first that has such a
 None, "cms", "alice" or "atlas". Bars are statistical errors and bands are totals.
 """
 
-from .distributions import plot_modification, plot_substructure, plot_topics, plot_treatments
-from .drawing import draw_figures
-from .inputs import plot_inputs
-from .ratios import plot_irreducibility, plot_ratios
-from .spectra import plot_fractions_against_pt, plot_raa, plot_spectra
-from .styles import STYLES
-from .summary import plot_errors, plot_fractions
+from __future__ import annotations
 
-__all__ = [
-    "STYLES",
-    "draw_figures",
-    "plot_errors",
-    "plot_fractions",
-    "plot_fractions_against_pt",
-    "plot_inputs",
-    "plot_irreducibility",
-    "plot_modification",
-    "plot_raa",
-    "plot_ratios",
-    "plot_spectra",
-    "plot_substructure",
-    "plot_topics",
-    "plot_treatments",
-]
+from typing import TYPE_CHECKING
+
+from ...results import Entry, Results
+from .catalogue import find_figure
+from .drawing import draw_figures as draw_figures
+from .styles import STYLES as STYLES
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def plot_fractions(results: Results, result: Entry | None = None, *, style: str | None = None) -> Figure:
+    """The quark-like fractions of all systems and treatments against the labels, in the pT bin of `result`."""
+    return find_figure(results, "fractions", result).draw(style)
+
+
+def plot_inputs(results: Results, result: Entry | None = None, *, style: str | None = None) -> Figure:
+    """The samples at unit area, with the fit that sets the result, the paper's fit, and their pulls."""
+    return find_figure(results, "inputs", result).draw(style)
+
+
+def plot_ratios(results: Results, result: Entry | None = None, *, style: str | None = None) -> Figure:
+    """A/B and B/A with each estimator's curves, anchor and κ. An arrow marks a κ that is an upper limit."""
+    return find_figure(results, "ratios", result).draw(style)
+
+
+def plot_irreducibility(results: Results, result: Entry | None = None, *, style: str | None = None) -> Figure:
+    """The ratios of A's labelled quark and gluon jets. DEMIX assumes that their minima, κ_qg and κ_gq, are 0."""
+    return find_figure(results, "irreducibility", result).draw(style)
+
+
+def plot_errors(results: Results, result: Entry | None = None, *, style: str | None = None) -> Figure:
+    """The errors of both κ and both fractions, by source. The parts add in quadrature."""
+    return find_figure(results, "errors", result).draw(style)
+
+
+def plot_topics(results: Results, result: Entry | None = None, *, style: str | None = None) -> Figure:
+    """The separating observable in both topics, against the labelled quarks and gluons of A and of B."""
+    return find_figure(results, "topics", result).draw(style)
+
+
+def plot_substructure(
+    results: Results, observable: str, result: Entry | None = None, *, style: str | None = None
+) -> Figure:
+    """A demixed observable, such as "mass", in both topics and in labelled jets."""
+    return find_figure(results, "substructure", result, observable).draw(style)
+
+
+def plot_modification(
+    results: Results, observable: str, modification: Entry | None = None, *, style: str | None = None
+) -> Figure:
+    """An observable of each topic over that of the baseline, beside the same ratio of labelled jets."""
+    return find_figure(results, "modification", modification, observable).draw(style)
+
+
+def plot_treatments(
+    results: Results, observable: str, result: Entry | None = None, *, style: str | None = None
+) -> Figure:
+    """A demixed observable of one system: unsmeared, smeared and embedded side by side."""
+    return find_figure(results, "treatments", result, observable).draw(style)
+
+
+def plot_fractions_against_pt(
+    results: Results, result: Entry | None = None, *, style: str | None = None
+) -> Figure:
+    """The quark-like fractions of both samples in all pT bins of `result`'s system, beside the labels."""
+    return find_figure(results, "fractions against pT", result).draw(style)
+
+
+def plot_spectra(results: Results, result: Entry | None = None, *, style: str | None = None) -> Figure:
+    """The spectra of all jets and of each topic in `result`'s system, beside those of labelled jets."""
+    return find_figure(results, "spectra", result).draw(style)
+
+
+def plot_raa(results: Results, raa: Entry | None = None, *, style: str | None = None) -> Figure:
+    """R_AA of all jets and of each topic in all pT bins, and the gluons' over the quarks', beside the labels."""
+    return find_figure(results, "R_AA", raa).draw(style)

@@ -1,105 +1,129 @@
-"""Every figure that some results give, with its name and caption."""
+"""Every figure that some results give."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ...results import Refusal, Result, Results
-from ..grouping import fraction_series, full_name, raa_series, spectrum_series, unique_slugs
-from .distributions import (
-    has_topics,
-    plot_modification,
-    plot_substructure,
-    plot_topics,
-    plot_treatments,
-    treatments,
-)
-from .inputs import plot_inputs
-from .ratios import has_irreducibility, plot_irreducibility, plot_ratios, sample_pair
-from .rebinning import drawable_samples
-from .spectra import plot_fractions_against_pt, plot_raa, plot_spectra
-from .summary import fraction_groups, plot_errors, plot_fractions
+from jettopics.reconstruction.errors import InputError
 
-# The section of the figures that span several results. No system can have this name.
-OVERVIEW = ""
+from ...results import Entry, Result, Results
+from ..curves import CurveSet, curve_sets
+from ..grouping import full_name, grouped, unique_slugs
+from .samples import drawable_samples, sample_pair
+from .styles import styled
+
+if TYPE_CHECKING:
+    from .layout import StyledFigure
 
 
 @dataclass(frozen=True)
 class PlannedFigure:
-    """A figure before it is drawn: `plot(results, *arguments)` makes it.
+    """A figure before it is drawn.
 
     Attributes:
+        group: The name of its entries, under which the report shows it.
         name: That of its files, without an ending.
-        section: The heading under which the report shows it.
+        arguments: Those of the function that draws this kind.
     """
 
+    kind: str
+    group: str
     name: str
-    section: str
-    caption: str
-    plot: Callable[..., Any]
+    entries: Sequence[Entry]
     arguments: tuple[Any, ...]
+    observable: str | None = None
+
+    def draw(self, style: str | None = None) -> StyledFigure:
+        # These import matplotlib, which planning does without.
+        from . import binned, inputs, layout, ratios, summary
+
+        functions: dict[str, Any] = {
+            "fractions": summary.fractions,
+            "errors": summary.errors,
+            "inputs": inputs.samples,
+            "ratios": ratios.of_samples,
+            "irreducibility": ratios.of_labelled_jets,
+            "treatments": binned.treatments,
+            "modification": binned.modification,
+            "fractions against pT": binned.fractions_against_pt,
+            "spectra": binned.spectra,
+            "R_AA": binned.raa,
+        }
+        with styled(style):
+            figure = functions.get(self.kind, binned.distribution)(*self.arguments)
+            layout.add_legend(figure)
+        figure.style = style
+        return figure
 
 
 def planned_figures(results: Results) -> list[PlannedFigure]:
     """Those that have something to show, the answers first."""
-    plans = [*_overview(results), *_comparisons(results)]
-    for result in results.results:
-        name = full_name(result, results)
-        for kind, caption, plot, *observable in _of_result(result):
-            plans.append(PlannedFigure(f"{name} {kind}", name, caption, plot, (*observable, result)))
-    names = unique_slugs(plan.name for plan in plans)
+    plans = [*_fractions(results), *_fits(results), *_curves(results)]
+    names = unique_slugs(f"{plan.group * (plan.kind != 'fractions')} {plan.name}" for plan in plans)
     return [replace(plan, name=name) for plan, name in zip(plans, names, strict=True)]
 
 
-def _overview(results: Results) -> Iterator[PlannedFigure]:
-    groups = fraction_groups(results)
-    for first, *_ in groups:
-        window = f" {first.pt[0]:g}–{first.pt[1]:g} GeV" if first.pt and len(groups) > 1 else ""
-        caption = f"The share of the quark-like topic in each sample{window and ' at' + window}."
-        yield PlannedFigure(f"fractions{window}", OVERVIEW, caption, plot_fractions, (first,))
-    for kind, words, plot, found in (
-        ("fractions against pt", "Fractions against pT", plot_fractions_against_pt, fraction_series(results)),
-        ("spectra", "Spectra per topic", plot_spectra, spectrum_series(results)),
-        ("raa", "Nuclear modification factors", plot_raa, raa_series(results)),
-    ):
-        for series in found:
-            name = full_name(series[0], results, with_pt=False)
-            yield PlannedFigure(f"{name} {kind}", OVERVIEW, f"{words}: {name}.", plot, (series[0],))
+def find_figure(
+    results: Results, kind: str, entry: Entry | None, observable: str | None = None
+) -> PlannedFigure:
+    """The figure of this kind that shows `entry`, or else the first."""
+    if entry is not None:
+        # The caller's entry may be a changed copy, so it takes the place of the stored one.
+        field = "results" if entry.key[-1] is None else type(entry).__name__.lower()
+        entries = {one.key: one for one in (*getattr(results, field), entry)}
+        results = results.model_copy(update={field: tuple(entries.values())})
+    for plan in planned_figures(results):
+        shows_entry = entry is None or any(one is entry for one in plan.entries)
+        if plan.kind == kind and observable in (None, plan.observable) and shows_entry:
+            return plan
+    what = f"{kind} of {observable}" if observable else kind
+    why = f", since {entry.reason}" if entry and entry.status == "refused" else ""
+    raise InputError(f"{entry.title} has no {what}{why}" if entry else f"the results hold no {what}")
 
 
-def _comparisons(results: Results) -> Iterator[PlannedFigure]:
-    for entry in results.modification:
-        name = full_name(entry, results)
-        for key in (key for key, found in entry.ratios.items() if has_topics(found)):
-            caption = f"The modification of {key}, per topic."
-            yield PlannedFigure(f"{name} {key}", name, caption, plot_modification, (key, entry))
-    for group in treatments(results):
-        untreated = group[0].model_copy(update={"smearing": 0, "background": "none"})
-        name = f"{full_name(untreated, results)}: treatments"
-        keys = (key for one in group for key, found in one.substructure.items() if has_topics(found))
-        for key in dict.fromkeys(keys):
-            caption = f"Each topic's {key}, with and without a background."
-            yield PlannedFigure(f"{name} {key}", name, caption, plot_treatments, (key, group[0]))
+def _fractions(results: Results) -> Iterator[PlannedFigure]:
+    """One figure for all results or, with pT bins, one for each bin."""
+    in_bins = any(
+        len({one.pt for one in own}) > 1 for own in grouped(results.results, lambda one: one.system)
+    )
+    groups = grouped(results.results, lambda one: one.pt if in_bins else None)
+    groups = [group for group in groups if any(one.fraction_a for one in group)]
+    for group in groups:
+        window = f"{pt[0]:g}–{pt[1]:g} GeV" if (pt := group[0].pt) and len(groups) > 1 else ""
+        names = [full_name(one, results, with_pt=len({one.pt for one in group}) > 1) for one in group]
+        yield PlannedFigure("fractions", window, f"fractions {window}", group, (group, names))
 
 
-def _of_result(result: Result | Refusal) -> Iterator[tuple[Any, ...]]:
-    """The kind, caption and function of each figure, and its observable if it takes one."""
-    if isinstance(result, Refusal):
-        if sample_pair(result):
-            yield "ratios", "The ratios of the samples, from which no κ was taken.", plot_ratios
-        if drawable_samples(result):
-            yield "inputs", "The samples.", plot_inputs
-        return
-    caption = "The ratios of the samples with draws of each fit. A marker is an estimator's κ, and its bar the anchor."
-    yield "ratios", caption, plot_ratios
-    if has_irreducibility(result):
-        caption = "The irreducibility check: DEMIX assumes that both ratios of labelled jets fall to zero."
-        yield "irreducibility", caption, plot_irreducibility
-    yield "inputs", "The samples, with the fits and their pulls.", plot_inputs
-    yield "errors", "The errors by source.", plot_errors
-    if has_topics(result.topics):
-        yield "topics", f"The topics in {result.observable}.", plot_topics
-    for key in (key for key, found in result.substructure.items() if has_topics(found)):
-        yield f"substructure {key}", f"Each topic's {key}.", plot_substructure, key
+def _fits(results: Results) -> Iterator[PlannedFigure]:
+    for result in results.results:
+        title, pair = results.axes[result.observable].title, sample_pair(result)
+        truth = result.truth if isinstance(result, Result) else None
+        for kind, exists, arguments in (
+            ("ratios", pair, (pair, title)),
+            (
+                "irreducibility",
+                truth and truth.quark and truth.gluon and truth.irreducibility,
+                (truth, title),
+            ),
+            ("inputs", drawable_samples(result), (title,)),
+            ("errors", isinstance(result, Result), ()),
+        ):
+            if exists:
+                yield PlannedFigure(kind, full_name(result, results), kind, [result], (result, *arguments))
+
+
+def _curves(results: Results) -> Iterator[PlannedFigure]:
+    treatments: dict[tuple[str, str], list[CurveSet]] = {}
+    for found in curve_sets(results):
+        # An observable that has only samples and labelled jets is not worth a figure.
+        if found.curves.keys() - {"a", "b", "quark_a", "quark_b", "gluon_a", "gluon_b"}:
+            yield PlannedFigure(found.kind, found.group, found.name, found.entries, (found,), found.variable)
+            if found.kind == "substructure":
+                untreated = found.entries[0].model_copy(update={"smearing": 0, "background": "none"})
+                treatments.setdefault((full_name(untreated, results), found.variable), []).append(found)
+    for (name, variable), sets in treatments.items():
+        entries = [found.entries[0] for found in sets]
+        if len(entries) > 1 and any(entry.background != "none" for entry in entries):
+            yield PlannedFigure("treatments", f"{name}: treatments", variable, entries, (sets,), variable)

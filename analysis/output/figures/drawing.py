@@ -1,7 +1,5 @@
 """Writing all figures."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -26,15 +24,13 @@ def draw_figures(results: Results, folder: str | Path, style: str | None = None)
         style: "cms", "alice" or "atlas" for that experiment's fonts and axes. No label is added.
     """
     check_style(style)
-    return draw_planned(results, planned_figures(results), Path(folder), style)
+    return draw_planned(planned_figures(results), Path(folder), style)
 
 
-def draw_planned(
-    results: Results, plans: Sequence[PlannedFigure], folder: Path, style: str | None
-) -> list[Path]:
+def draw_planned(plans: Sequence[PlannedFigure], folder: Path, style: str | None) -> list[Path]:
     paths = []
     for plan in plans:
-        figure = plan.plot(results, *plan.arguments, style=style)
+        figure = plan.draw(style)
         figure.fix_layout()
         for ending, options in FORMATS.items():
             paths.append(folder / f"{plan.name}.{ending}")

@@ -1,28 +1,21 @@
 """The two samples, with the fits and their pulls."""
 
-from __future__ import annotations
-
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import scipy
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from jettopics.topics.kappa.pair import Pair
 
-from ...results import Refusal, Result, Results
+from ...results import Refusal, Result
 from ..curves import DENSITY
-from .choosing import chosen
 from .layout import new_figure
-from .marks import marker_size, points
+from .marks import DATA, GUIDE, SAMPLES, marker_size, points
 from .ranges import extent, x_axis, y_axis, y_limits
-from .rebinning import bins_joined, density, drawable_samples, rebinned
-from .symbols import DATA, GUIDE, SAMPLES
-from .text import origin
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from .samples import bins_joined, density, drawable_samples, rebinned
 
 # With its symbol, a longer name would not fit a column.
 LONGEST_NAME = 36
@@ -55,29 +48,20 @@ def ratio_pulls(pair: Pair, expected: np.ndarray) -> np.ndarray:
     return (weights * pair.values).sum(axis=0) / np.where(error > 0, error, np.nan)
 
 
-def plot_inputs(
-    results: Results, result: Result | Refusal | None = None, *, style: str | None = None
-) -> Figure:
-    """The samples at unit area, with the fit that sets the result, the paper's fit, and their pulls."""
-    result = chosen(result, results.results, drawable_samples, "samples to draw")
+def samples(result: Result | Refusal, x_title: str) -> Figure:
     joined, names = bins_joined(result), _sample_names(result)
-    samples = {role: rebinned(density(one), joined) for role, one in drawable_samples(result).items()}
-    fits = {
-        name: estimate.expected
-        for name, estimate in result.estimators.items()
-        if estimate and estimate.expected is not None and name in (result.estimator, FITS_SHAPES)
-    }
-    with new_figure(style, result.title, origin(result), result.pt, [2.3] + [0.8] * len(fits)) as figure:
-        top, *lower = figure.axes
-        for role, curve in samples.items():
-            points(top, curve, SAMPLES[role] | {"label": f"{role.upper()}: {names[role]}"}, band=False)
-        if isinstance(result, Result):
-            for axes, (name, expected) in zip(lower, fits.items(), strict=True):
-                _draw_fit(top, axes, result, name, expected, joined)
-        top.axhline(0, **GUIDE)
-        y_axis(top, DENSITY, samples.values(), [0])
-        filled = [extent(curve.edges, curve.values != 0) for curve in samples.values()]
-        x_axis(figure.axes[-1], results.axes[result.observable].title, filled)
+    curves = {role: rebinned(density(one), joined) for role, one in drawable_samples(result).items()}
+    fitted = [name for name, found in result.estimators.items() if found and found.expected is not None]
+    fits = [name for name in fitted if name in (result.estimator, FITS_SHAPES)]
+    figure = new_figure([result], [2.3] + [0.8] * len(fits))
+    top, *lower = figure.axes
+    for role, curve in curves.items():
+        points(top, curve, SAMPLES[role] | {"label": f"{role.upper()}: {names[role]}"}, share=0)
+    if isinstance(result, Result):
+        for axes, name in zip(lower, fits, strict=True):
+            _draw_fit(top, axes, result, name, joined)
+    y_axis(top, DENSITY, curves.values(), guide=0)
+    x_axis(figure.axes[-1], x_title, [extent(curve.edges, curve.values != 0) for curve in curves.values()])
     return figure
 
 
@@ -89,10 +73,10 @@ def _sample_names(result: Result | Refusal) -> dict[str, str]:
     return {role: "…" * (len(name) > LONGEST_NAME) + name[-LONGEST_NAME:] for role, name in names.items()}
 
 
-def _draw_fit(top: Axes, lower: Axes, result: Result, name: str, expected: np.ndarray, joined: int) -> None:
+def _draw_fit(top: Axes, lower: Axes, result: Result, name: str, joined: int) -> None:
     """The fit over the samples, and its pulls below them."""
     fine = Pair.of(result.a.histogram, result.b.histogram)
-    starts = np.arange(0, fine.size, joined)
+    starts, expected = np.arange(0, fine.size, joined), np.asarray(result.estimators[name].expected)
     # A wide bin has no fit only if it holds jets outside the fit's range.
     empty = np.isnan(expected) & (fine.values == 0).all(axis=0)
     pair, expected = fine.merged_at(starts), np.add.reduceat(np.where(empty, 0, expected), starts, axis=1)

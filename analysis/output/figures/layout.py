@@ -1,70 +1,91 @@
 """A figure's heading, panels and legend. The heading and the legend lie outside the panels, so they hide nothing."""
 
-from __future__ import annotations
-
+import io
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any
 
+from matplotlib.backend_bases import RendererBase
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+
+from ...results import Entry
 from .styles import styled
-from .text import plain
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from .text import origin, plain
 
 # In inches: one and two columns of the Physical Review; a line of text; an axis's numbers and label.
-WIDTHS, LINE, AXIS = {1: 3.4, 2: 7.0}, 0.15, 0.5
-# Of ordinary words in our fonts. A legend's symbol takes the room of about seven.
-LETTERS_PER_INCH, SYMBOL_LETTERS = 16, 7
+WIDTHS, LINE, AXIS = {1: 3.4, 2: 7.0}, 0.16, 0.5
+# Of ordinary words in our fonts. A legend's symbol takes the room of six, and bold letters are wider.
+LETTERS_PER_INCH, SYMBOL_LETTERS, BOLD = 16, 6, 1.2
 
 
-@contextmanager
+class StyledFigure(Figure):
+    """A figure that needs neither pyplot nor a display, and puts its style in force again whenever it is drawn."""
+
+    style: str | None = None
+
+    def draw(self, renderer: RendererBase) -> None:
+        with styled(self.style):
+            super().draw(renderer)
+
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        with styled(self.style):
+            super().savefig(*args, **kwargs)
+
+    def fix_layout(self) -> None:
+        """Lay the figure out for good. Otherwise each file would take a layout and two drawings."""
+        # Minor ticks take no room, and much of the time.
+        minor = {axis: axis.get_minor_locator() for axes in self.axes for axis in (axes.xaxis, axes.yaxis)}
+        with styled(self.style):
+            for axis in minor:
+                axis.set_minor_locator(NullLocator())
+            if engine := self.get_layout_engine():
+                engine.execute(self)
+            self.set_layout_engine(None)
+        for axis, locator in minor.items():
+            axis.set_minor_locator(locator)
+
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        self.savefig(picture, format="png", dpi="figure")
+        return picture.getvalue()
+
+
 def new_figure(
-    style: str | None,
-    title: str,
-    subtitle: str,
-    pt: tuple[float, float] | None = None,
-    heights: Sequence[float] = (2.15,),
+    entries: Sequence[Entry],
+    heights: Sequence[float] = (2.2,),
     columns: int = 1,
-    sharex: bool = True,
-) -> Iterator[Figure]:
-    """A figure to draw on, with rows of panels about `heights` inches high. What has a label enters its legend."""
-    from .canvas import StyledFigure
-
-    with styled(style):
-        figure = StyledFigure(layout="constrained")
-        figure.style, letters = style, int(LETTERS_PER_INCH * WIDTHS[columns])
-        # A figure has one title, so the second line is that of a subfigure.
-        body = figure.subfigures()
-        heading = [
-            part.suptitle(
-                plain(words, letters), x=0.06 / WIDTHS[columns], ha="left", weight=weight, wrap=True
-            )
-            for part, words, weight in ((figure, title, "bold"), (body, subtitle, "normal"))
-        ]
-        body.subplots(len(heights), columns, height_ratios=heights, sharex="col" if sharex else False)
-        for axes in figure.axes:
-            axes.locator_params(nbins=6, steps=[1, 2, 5, 10])
-        yield figure
-        lines = sum(text.get_text().count("\n") + 1 for text in heading) + _legend(figure, pt, letters)
-        figure.set_size_inches(WIDTHS[columns], sum(heights) + AXIS + LINE * lines)
-        figure.align_ylabels()
+    title: str = "",
+    note: str = "",
+) -> Figure:
+    """A figure about these entries, with rows of panels about `heights` inches high. A single column shares x."""
+    first, width = entries[0], WIDTHS[columns]
+    title = title or first.title + (f" over {first.baseline}" if hasattr(first, "baseline") else "")
+    letters = int(LETTERS_PER_INCH * width)
+    title, note = plain(title, int(letters / BOLD)), plain(note or origin(*entries), letters)
+    if first.pt and all(entry.pt == first.pt for entry in entries):
+        note = rf"{first.pt[0]:g} < $p_\mathrm{{T}}$ < {first.pt[1]:g} GeV" + f"\n{note}"
+    heading = LINE * len(f"{title}\n{note}".splitlines())
+    figure = StyledFigure(figsize=(width, heading + sum(heights) + AXIS), layout="constrained")
+    figure.suptitle(title, x=0.06 / width, ha="left", weight="bold", linespacing=1.1, wrap=True)
+    # A figure has one title, so the lighter lines are that of a subfigure.
+    body: Any = figure.subfigures()
+    body.suptitle(note, x=0.06 / width, ha="left", linespacing=1.1)
+    body.subplots(len(heights), columns, height_ratios=heights, sharex=columns == 1)
+    for axes in figure.axes:
+        axes.locator_params(steps=[1, 2, 5, 10])
+    figure.align_ylabels()
+    return figure
 
 
-def _legend(figure: Figure, pt: tuple[float, float] | None, letters: int) -> int:
-    """Add it, and return its number of lines. A band and a marker with one label share an entry."""
+def add_legend(figure: Figure) -> None:
+    """Below the panels, of all that has a label. A band and a marker with one label share an entry."""
     entries: dict[str, dict[type, Any]] = {}
     for axes in figure.axes:
         for handle, label in zip(*axes.get_legend_handles_labels(), strict=True):
-            entries.setdefault(label, {})[type(handle)] = handle
-    columns = max(1, letters // (max(map(len, entries), default=0) + SYMBOL_LETTERS))
-    rows = math.ceil(len(entries) / columns)
-    figure.legend(
-        [tuple(parts.values()) for parts in entries.values()],
-        [plain(label, letters - SYMBOL_LETTERS) for label in entries],
-        title=rf"{pt[0]:g} < $p_\mathrm{{T}}$ < {pt[1]:g} GeV" if pt else None,
-        ncols=math.ceil(len(entries) / rows) if rows else 1,
-        loc="outside lower center",
-    )
-    return rows + bool(pt)
+            entries.setdefault(plain(label), {})[type(handle)] = handle
+    fitting = LETTERS_PER_INCH * figure.get_figwidth() // (max(map(len, entries)) + SYMBOL_LETTERS)
+    rows = math.ceil(len(entries) / max(fitting, 1))
+    handles: list[Any] = [tuple(parts.values()) for parts in entries.values()]
+    figure.legend(handles, list(entries), ncols=math.ceil(len(entries) / rows), loc="outside lower center")
+    figure.set_figheight(figure.get_figheight() + LINE * rows)

@@ -1,18 +1,49 @@
-"""Curves and numbers with their errors, on matplotlib's axes."""
+"""How each thing is marked in every figure, with its errors. The colours are Okabe and Ito's."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from jettopics.topics import Binned, Quantity
 
-from ..curves import has_values
-from .symbols import BAND, Symbol
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+# Matplotlib's keywords for a line or a marker.
+Symbol = dict[str, Any]
+QUARK_LIKE: Symbol = {"color": "#0072b2", "marker": "o", "label": "Quark-like topic"}
+GLUON_LIKE: Symbol = {"color": "#d55e00", "marker": "s", "label": "Gluon-like topic"}
+ALL_JETS: Symbol = {"color": "black", "marker": "D", "markerfacecolor": "white", "label": "All jets"}
+QUARKS, GLUONS, GREEN, PURPLE = "#003a5c", "#7a3000", "#009e73", "#b5548d"
+SAMPLES: dict[str, Symbol] = {"a": {"color": GREEN, "marker": "^"}, "b": {"color": PURPLE, "marker": "v"}}
+DATA: Symbol = {"color": "black", "marker": "o"}
+ORANGE: Symbol = {"color": "#e69f00", "marker": "s"}
+SKY: Symbol = {"color": "#56b4e9", "marker": "D"}
+BAND: Symbol = {"alpha": 0.22, "linewidth": 0}
+GUIDE: Symbol = {"color": "#777777", "linestyle": ":", "zorder": 0.5}
+# For things without a colour of their own: treatments and estimators.
+SERIES = (DATA, ORANGE, SKY, *SAMPLES.values())
+# Each curve's symbol, and how many bin widths its bars lie off centre, to be clear of the others'.
+CURVES: dict[str, tuple[Symbol, float]] = {
+    "quark_like": (QUARK_LIKE, 0),
+    "quark_a": ({"color": QUARKS, "label": "Quarks in A"}, -0.25),
+    "quark_b": ({"color": QUARKS, "label": "Quarks in B", "linestyle": "--"}, 0.25),
+    "gluon_like": (GLUON_LIKE, 0),
+    "gluon_a": ({"color": GLUONS, "label": "Gluons in A"}, -0.25),
+    "gluon_b": ({"color": GLUONS, "label": "Gluons in B", "linestyle": "--"}, 0.25),
+    "fraction_a": (SAMPLES["a"] | {"label": "Topics, sample A"}, -0.1),
+    "truth.fraction_a": ({"color": GREEN, "label": "Labels, sample A"}, 0),
+    "fraction_b": (SAMPLES["b"] | {"label": "Topics, sample B"}, 0.1),
+    "truth.fraction_b": ({"color": PURPLE, "label": "Labels, sample B"}, 0),
+    "spectrum.all": (ALL_JETS, 0),
+    "spectrum.quark_like": (QUARK_LIKE, -0.1),
+    "spectrum.gluon_like": (GLUON_LIKE, 0.1),
+    "topics.quark": (QUARK_LIKE, -0.15),
+    "topics.gluon": (GLUON_LIKE, 0.15),
+    "all": (ALL_JETS, 0),
+    "truth.quark": ({"color": QUARKS, "label": "Quarks by label"}, -0.3),
+    "truth.gluon": ({"color": GLUONS, "label": "Gluons by label"}, 0.3),
+    "topics.ratio": (DATA | {"label": "Ratio of topics"}, 0.1),
+    "truth.ratio": ({"color": "black", "label": "Ratio by label"}, 0),
+}
 
 
 def marker_size(bins: int) -> float:
@@ -20,18 +51,14 @@ def marker_size(bins: int) -> float:
     return float(np.clip(100 / bins, 1.5, 3.6))
 
 
-def points(
-    axes: Axes, curve: Binned, symbol: Symbol, *, band: bool = True, shift: float = 0, share: float = 1
-) -> None:
+def points(axes: Axes, curve: Binned, symbol: Symbol, *, shift: float = 0, share: float = 1) -> None:
     """Markers with bars for the statistical errors, on a band for the total intervals.
 
-    In bin widths, the markers move by `shift`, and a band narrower than its bin has the width `share`.
+    In bin widths, the markers move by `shift` and the band has the width `share`, which may be 0.
     """
-    if not has_values(curve):
-        return
     widths = np.diff(curve.edges)
     x = curve.centres + shift * widths
-    if band:
+    if share:
         # Each bin's left and right end, and a gap before the next.
         ends = (x if share < 1 else curve.centres)[:, None] + np.outer(share * widths, [-0.5, 0.5, np.nan])
         low, high = np.repeat([curve.low, curve.high], 3, axis=1)
@@ -40,15 +67,12 @@ def points(
     axes.plot(x, curve.values, linestyle="", markersize=marker_size(len(x)), zorder=3, **symbol)
 
 
-def steps(axes: Axes, curve: Binned, symbol: Symbol, bars_at: float | None = None) -> None:
+def steps(axes: Axes, curve: Binned, symbol: Symbol, bars_at: float | None) -> None:
     """The outline of a histogram, and on request its statistical errors, so many bin widths off centre."""
-    if has_values(curve):
-        axes.stairs(curve.values, curve.edges, baseline=None, zorder=2, **symbol)
-        if bars_at is not None:
-            x = curve.centres + bars_at * np.diff(curve.edges)
-            axes.vlines(
-                x, curve.values - curve.stat, curve.values + curve.stat, symbol["color"], linewidth=0.5
-            )
+    axes.stairs(curve.values, curve.edges, baseline=None, zorder=2, **symbol)
+    if bars_at is not None:
+        x = curve.centres + bars_at * np.diff(curve.edges)
+        axes.vlines(x, curve.values - curve.stat, curve.values + curve.stat, symbol["color"], linewidth=0.5)
 
 
 def row_point(axes: Axes, found: Quantity, y: float, symbol: Symbol, band: float) -> None:
@@ -58,9 +82,3 @@ def row_point(axes: Axes, found: Quantity, y: float, symbol: Symbol, band: float
         axes.fill_between([found.low, found.high], top, bottom, color=symbol["color"], label=label, **BAND)
     axes.hlines(y, found.value - found.stat, found.value + found.stat, symbol["color"])
     axes.plot(found.value, y, linestyle="", markersize=marker_size(1), **symbol)
-
-
-def limit_arrow(axes: Axes, tail: tuple[float, float], offset: tuple[float, float], colour: str) -> None:
-    """An arrow from a point to `offset` points away: the true value may lie anywhere that way."""
-    arrow = {"arrowstyle": "<-", "color": colour, "shrinkA": 0, "shrinkB": 0, "mutation_scale": 7}
-    axes.annotate("", tail, offset, textcoords="offset points", arrowprops=arrow, in_layout=False)

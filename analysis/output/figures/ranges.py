@@ -1,32 +1,28 @@
 """The ranges, scales and labels of axes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib import ticker
+from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from jettopics.topics import Binned
 
-from .symbols import HOLLOW
+from .marks import GUIDE
 from .text import axis_label
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 # Errors widen the range by at most this share of the values' own, so that one huge error flattens nothing.
 ERROR_REACH = 0.35
 # A ratio whose relative error is above this, and twice the typical one, is hardly measured.
 NOISY = 0.4
 # A logarithmic axis that spans a smaller factor has too few numbers, and a linear one serves as well.
-NARROWEST_LOG = 4
+NARROWEST_LOG = 3
 
 
 def extent(edges: np.ndarray, shown: np.ndarray) -> np.ndarray:
     """From the first to the last of the bins that are to be shown."""
-    return edges[np.flatnonzero(shown)[[0, -1]] + [0, 1]] if shown.any() else edges[[0, -1]]
+    return edges[[shown.argmax(), len(shown) - shown[::-1].argmax()]]
 
 
 def x_axis(axes: Axes, label: str, span: ArrayLike) -> None:
@@ -35,7 +31,7 @@ def x_axis(axes: Axes, label: str, span: ArrayLike) -> None:
 
 def row_axis(axes: Axes, names: Sequence[str]) -> None:
     """Named rows, from the top down."""
-    axes.set_yticks(range(len(names)), names)
+    axes.set_yticks(range(len(names)), names, linespacing=1)
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.tick_params(axis="y", left=False, right=False)
     axes.yaxis.minorticks_off()
@@ -47,20 +43,20 @@ def y_axis(
     curves: Iterable[Binned],
     include: Sequence[float] = (),
     *,
+    guide: float | None = None,
     log: bool = False,
     skip_noisy: bool = False,
 ) -> None:
-    """Fit the range to the curves and the values to `include`. Ratios that are hardly measured can be skipped."""
-    from matplotlib import ticker
-
-    values, errors = np.hstack([[include, np.zeros(len(include))], *([c.values, c.errors] for c in curves)])
+    """Fit the range to the curves, the values to `include` and a dotted line at `guide`."""
+    if guide is not None:
+        axes.axhline(guide, **GUIDE)
+        include = [*include, guide]
+    values, errors = np.hstack([np.outer([1, 0], include), *(np.array([c.values, c.errors]) for c in curves)])
     used = values > 0 if log else np.isfinite(values)
-    values, errors = values[used], np.nan_to_num(errors[used])
     if skip_noisy and used.any():
-        relative = errors / (values if log else np.maximum(np.abs(values), 1))
-        values, errors = np.compress(
-            relative <= max(NOISY, 2 * np.median(relative)), [values, errors], axis=1
-        )
+        relative = np.nan_to_num(errors) / np.fmax(np.abs(values), 1e-100 if log else 1)
+        used &= relative <= max(NOISY, 2 * np.median(relative[used]))
+    values, errors = values[used], np.nan_to_num(errors[used])
     if used.any():
         values, errors = (np.log(values), errors / values) if log else (values, errors)
         reach = np.minimum(errors, ERROR_REACH * np.ptp(values) or np.inf)
@@ -85,5 +81,5 @@ def y_limits(axes: Axes, label: str, low: float, high: float) -> None:
         x, y = np.transpose(line.get_xydata())
         for beyond, place, head in ((y < low, 0.02, "v"), (y > high, 0.98, "^")):
             if beyond.any():
-                symbol = HOLLOW | {"color": line.get_color(), "transform": axes.get_xaxis_transform()}
-                axes.plot(x[beyond], np.full(beyond.sum(), place), head, markersize=3, **symbol)
+                at, edge = (x[beyond], np.full(beyond.sum(), place)), axes.get_xaxis_transform()
+                axes.plot(*at, head, color=line.get_color(), ms=3, mfc="white", transform=edge)

@@ -1,37 +1,30 @@
 """The ratios of two histograms, and the κ that are read off their minima."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping
 from itertools import cycle
-from typing import TYPE_CHECKING, Any, cast, get_args
+from typing import Any, get_args
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from jettopics.topics import Binned, Quantity
 from jettopics.topics.kappa import Anchor, EstimatorName
 from jettopics.topics.kappa.pair import Pair
 
-from ...results import Estimate, Refusal, Result, Results
-from ..grouping import demixed
+from ...results import Estimate, Refusal, Result
 from ..wording import measured
-from .choosing import chosen
 from .layout import new_figure
-from .marks import limit_arrow, points, row_point
+from .marks import BAND, DATA, GUIDE, SERIES, SKY, points, row_point
 from .ranges import row_axis, x_axis, y_axis
-from .rebinning import bins_joined
-from .symbols import BAND, DATA, GUIDE, SERIES, SKY
+from .samples import bins_joined
 from .text import origin
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 # Sparse bins are shown merged until both samples together have this many jets, so that a ratio's error means something.
 LEAST_JETS = 20
 # Enough draws of a fit to show their spread; more only blacken the figure.
 CURVES_SHOWN = 24
 ESTIMATORS = dict(zip(get_args(EstimatorName), cycle(SERIES[1:])))
+Kappa = tuple[Quantity, Anchor]
 
 
 def bin_ratio(pair: Pair, side: int) -> Binned:
@@ -44,80 +37,47 @@ def bin_ratio(pair: Pair, side: int) -> Binned:
     return Binned(np.clip(bins.edges, *pair.stretch(0, pair.size - 1)), ratio, error, error)
 
 
-def sample_pair(result: Result | Refusal) -> Pair | None:
-    """Both samples. Those of a refusal may have no ratio: they may be empty, or lack errors or common bins."""
-    try:
-        return Pair.of(result.a.histogram, result.b.histogram) if result.a and result.b else None
-    except ValueError:
-        return None
-
-
-def has_irreducibility(result: Result | Refusal) -> bool:
-    return bool(result.truth and result.truth.irreducibility and result.truth.quark and result.truth.gluon)
-
-
-def plot_ratios(
-    results: Results, result: Result | Refusal | None = None, *, style: str | None = None
-) -> Figure:
-    """A/B and B/A with each estimator's curves, anchor and κ. An arrow marks a κ that is an upper limit."""
-    result = chosen(result, results.results, sample_pair, "ratio of samples")
-    heights, subtitle = [2.3], origin(result)
-    if isinstance(result, Result):
-        heights = [2.55, 0.2 * (len(result.estimators) + 1)]
-        subtitle += f"; {result.estimator} sets the result"
-    with new_figure(style, result.title, subtitle, result.pt, heights, columns=2, sharex=False) as figure:
-        pair = cast(Pair, sample_pair(result))
-        for side, (axes, index) in enumerate(zip(figure.axes, ("AB", "BA"), strict=False)):
-            kappas = []
-            if isinstance(result, Result):
-                kappa, fits = (result.kappa_ab, result.kappa_ba)[side], result.estimators
-                anchor = _side(fits[result.estimator], side)[1]
-                kappas = _draw_fits(axes, pair, side, fits, kappa, anchor, index)
-                _kappa_rows(figure.axes[2 + side], side, fits, kappa, anchor, index)
-            _draw_ratio(axes, results, result, pair, side, f"Ratio {index[0]}/{index[1]}", kappas)
+def of_samples(result: Result | Refusal, pair: Pair, x_title: str) -> Figure:
+    if isinstance(result, Refusal):
+        figure = new_figure([result], columns=2)
+    else:
+        fits, note = result.estimators, f"{origin(result)}; {result.estimator} sets the result"
+        figure = new_figure([result], [2.6, 0.22 * (len(fits) + 1)], columns=2, note=note)
+        for side, (kappa, index) in enumerate(((result.kappa_ab, "AB"), (result.kappa_ba, "BA"))):
+            best = kappa, _side(fits[result.estimator], side)[1]
+            _draw_fits(figure.axes[side], pair, side, fits, best, index)
+            kappas = {name: _side(estimate, side) for name, estimate in fits.items()}
+            _kappa_rows(figure.axes[2 + side], kappas | {"result": best}, index)
+    _draw_ratios(figure, pair, bins_joined(result), x_title, "Ratio A/B", "Ratio B/A")
     return figure
 
 
-def plot_irreducibility(
-    results: Results, result: Result | None = None, *, style: str | None = None
-) -> Figure:
-    """The ratios of A's labelled quark and gluon jets. DEMIX assumes that their minima, κ_qg and κ_gq, are 0."""
-    result = chosen(result, demixed(results), has_irreducibility, "labelled jets that give κ_qg and κ_gq")
-    truth: Any = result.truth
+def of_labelled_jets(result: Result, truth: Any, x_title: str) -> Figure:
+    """`truth` is the result's, with none of its parts missing."""
     pair, fit = Pair.of(truth.quark, truth.gluon), truth.irreducibility
-    sides = ((truth.kappa_qg, "qg", "Quarks / gluons"), (truth.kappa_gq, "gq", "Gluons / quarks"))
-    with new_figure(style, result.title, "Labelled jets of sample A", result.pt, [2.3], columns=2) as figure:
-        for side, (axes, (kappa, index, label)) in enumerate(zip(figure.axes, sides, strict=True)):
-            kappas = _draw_fits(axes, pair, side, {"Fit": fit}, kappa, _side(fit, side)[1], index)
-            _draw_ratio(axes, results, result, pair, side, label, kappas)
+    figure = new_figure([result], [2.35], columns=2, note="Labelled jets of sample A")
+    for side, (kappa, index) in enumerate(((truth.kappa_qg, "qg"), (truth.kappa_gq, "gq"))):
+        _draw_fits(figure.axes[side], pair, side, {"Fit": fit}, (kappa, _side(fit, side)[1]), index)
+    _draw_ratios(figure, pair, bins_joined(result), x_title, "Quarks / gluons", "Gluons / quarks")
     return figure
 
 
-def _side(estimate: Estimate, side: int) -> tuple[Quantity, Anchor]:
+def _side(estimate: Estimate, side: int) -> Kappa:
     return (estimate.kappa_ba, estimate.anchor_ba) if side else (estimate.kappa_ab, estimate.anchor_ab)
 
 
-def _draw_ratio(
-    axes: Axes,
-    results: Results,
-    result: Result | Refusal,
-    pair: Pair,
-    side: int,
-    label: str,
-    kappas: list[float],
-) -> None:
-    ratio = bin_ratio(pair.merged_at(np.arange(0, pair.size, bins_joined(result))), side)
-    points(axes, ratio, DATA | {"label": "Ratio in bins"}, band=False)
-    # With room beside the outermost bins, where anchors often lie, and below each κ for its arrow.
-    span = ratio.edges[[0, -1]] + 0.02 * np.ptp(ratio.edges) * np.array([-1, 1])
-    x_axis(axes, results.axes[result.observable].title, span)
-    y_axis(axes, label, [ratio], [0.8 * kappa for kappa in kappas], log=True, skip_noisy=True)
+def _draw_ratios(figure: Figure, pair: Pair, joined: int, x_title: str, *y_titles: str) -> None:
+    for side, (axes, y_title) in enumerate(zip(figure.axes, y_titles, strict=False)):
+        # The range has room below each estimator's marker for an arrow, and beside the outermost bins for anchors.
+        below = [0.8 * np.min(line.get_ydata()) for line in axes.lines if line.get_marker() != "None"]
+        ratio = bin_ratio(pair.merged_at(np.arange(0, pair.size, joined)), side)
+        points(axes, ratio, DATA | {"label": "Ratio in bins"}, share=0)
+        x_axis(axes, x_title, ratio.edges[[0, -1]] + np.ptp(ratio.edges) * np.array([-0.02, 0.02]))
+        y_axis(axes, y_title, [ratio], below, log=True, skip_noisy=True)
 
 
-def _draw_fits(
-    axes: Axes, pair: Pair, side: int, fits: Mapping[str, Estimate], kappa: Quantity, own: Anchor, index: str
-) -> list[float]:
-    """Draw the result's κ and each estimator's curves and anchor, and return the estimators' κ."""
+def _draw_fits(axes: Axes, pair: Pair, side: int, fits: dict[str, Estimate], best: Kappa, index: str) -> None:
+    kappa, own = best
     axes.axhspan(kappa.low, kappa.high, color="black", label="κ with its total error", **BAND)
     axes.axhline(kappa.value, color="black", linewidth=0.5)
     for name, estimate in fits.items():
@@ -125,30 +85,27 @@ def _draw_fits(
         if estimate.ratio_curves is not None:
             curves = estimate.ratio_curves[:CURVES_SHOWN].T
             curves = np.where(curves > 0, curves, np.nan) ** (-1 if side else 1)
-            axes.plot(
-                pair.input_centres, curves, color=symbol["color"], linewidth=0.35, alpha=0.5, zorder=1.5
-            )
+            axes.plot(pair.input_centres, curves, color=symbol["color"], lw=0.35, alpha=0.5, zorder=1.5)
         axes.hlines(found.value, anchor.low, anchor.high, symbol["color"], linewidth=1.3, zorder=4)
-        axes.plot(
-            anchor.position, found.value, ls="", ms=5, mec="black", mew=0.5, zorder=5, label=name, **symbol
-        )
+        axes.plot(anchor.position, found.value, " ", ms=5, mec="k", mew=0.5, zorder=5, label=name, **symbol)
     if not own.levelled:
-        limit_arrow(axes, (own.position, kappa.value), (0, -13), "black")
-    axes.set_title(
-        rf"$\kappa_\mathrm{{{index}}}$ = {measured(kappa)}" + " (upper limit)" * (not own.levelled)
-    )
-    return [_side(estimate, side)[0].value for estimate in fits.values()]
+        _limit_arrow(axes, (own.position, kappa.value), (0, -13), "black")
+    limit = "" if own.levelled else " (upper limit)"
+    axes.set_title(rf"$\kappa_\mathrm{{{index}}}$ = {measured(kappa)}{limit}")
 
 
-def _kappa_rows(
-    axes: Axes, side: int, fits: Mapping[str, Estimate], kappa: Quantity, own: Anchor, index: str
-) -> None:
-    rows = {name: (*_side(estimate, side), ESTIMATORS.get(name, SKY)) for name, estimate in fits.items()}
-    rows["result"] = (kappa, own, DATA)
-    for row, (found, anchor, symbol) in enumerate(rows.values()):
+def _kappa_rows(axes: Axes, kappas: dict[str, Kappa], index: str) -> None:
+    for row, (name, (found, anchor)) in enumerate(kappas.items()):
+        symbol = ESTIMATORS.get(name, DATA)
         row_point(axes, found, row, symbol, band=0.6)
         if not anchor.levelled:
-            limit_arrow(axes, (found.value - found.stat, row), (-12, 0), symbol["color"])
-    axes.axvline(kappa.value, **GUIDE)
-    axes.set(xlabel=rf"$\kappa_\mathrm{{{index}}}$", xmargin=0.1)
-    row_axis(axes, list(rows))
+            _limit_arrow(axes, (found.value - found.stat, row), (-12, 0), symbol["color"])
+    axes.axvline(kappas["result"][0].value, **GUIDE)
+    axes.set(xlabel=rf"$\kappa_\mathrm{{{index}}}$", xmargin=0.12)
+    row_axis(axes, list(kappas))
+
+
+def _limit_arrow(axes: Axes, tail: tuple[float, float], offset: tuple[float, float], colour: str) -> None:
+    """An arrow from a point to `offset` points away: the true value may lie anywhere that way."""
+    arrow = {"arrowstyle": "<-", "color": colour, "shrinkA": 0, "shrinkB": 0, "mutation_scale": 7}
+    axes.annotate("", tail, offset, textcoords="offset points", arrowprops=arrow, in_layout=False)

@@ -1,7 +1,5 @@
 """The matplotlib settings of our figures. They hold only while a figure is made or saved."""
 
-from __future__ import annotations
-
 import re
 import tomllib
 from contextlib import AbstractContextManager

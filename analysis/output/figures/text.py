@@ -1,8 +1,9 @@
 """Text for figures, in which users' names stay text. These read the style in force."""
 
-from __future__ import annotations
-
 import textwrap
+
+from matplotlib import font_manager, rcParams
+from matplotlib.textpath import text_to_path
 
 from ...results import Entry
 
@@ -11,8 +12,6 @@ CAVEATS = {"upper-limit": "κ is an upper limit", "unreliable": "unreliable", "r
 
 def drawable(text: str) -> str:
     """`text` with the code, as in <U+94C5>, of each letter that no font has."""
-    from matplotlib import font_manager, rcParams
-
     wanted = (font_manager.FontProperties(family=[family]) for family in rcParams["font.family"])
     fonts = [font_manager.get_font(font_manager.findfont(properties)) for properties in wanted]
     return "".join(
@@ -29,8 +28,6 @@ def plain(text: str, columns: int | None = None) -> str:
 
 def axis_label(label: str) -> str:
     """A label with its mathtext; as plain text if a user's own has a slip in it."""
-    from matplotlib.textpath import text_to_path
-
     try:
         text_to_path.mathtext_parser.parse(drawable(label))
     except ValueError:

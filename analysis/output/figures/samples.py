@@ -1,10 +1,9 @@
-"""Wider bins, for the eye only, where those of the separating observable are too fine for the jets in them."""
-
-from __future__ import annotations
+"""A result's samples as figures show them: at unit area, and in wider bins where theirs are too fine for the eye."""
 
 import numpy as np
 
 from jettopics.topics import Binned, Histogram
+from jettopics.topics.kappa.pair import Pair
 
 from ...results import Refusal, Result
 from ..breakdown import estimator_part
@@ -17,6 +16,14 @@ def drawable_samples(result: Result | Refusal) -> dict[str, Histogram]:
     """Those of "a" and "b" that can be brought to unit area."""
     given = {"a": result.a, "b": result.b}
     return {role: sample.histogram for role, sample in given.items() if sample and sample.histogram.total > 0}
+
+
+def sample_pair(result: Result | Refusal) -> Pair | None:
+    """Both samples. Those of a refusal may have no ratio: they may be empty, or lack errors or common bins."""
+    try:
+        return Pair.of(result.a.histogram, result.b.histogram) if result.a and result.b else None
+    except ValueError:
+        return None
 
 
 def density(histogram: Histogram) -> Binned:
