@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -51,7 +52,11 @@ HepDataTable = tuple[str, str, list["Variable"], list[np.ndarray]]
 
 def write_hepdata(results: Results, folder: str | Path) -> None:
     """Write a submission into `folder`. Without any table, nothing is written."""
-    from hepdata_lib import Table
+    # Its validator uses a deprecated part of jsonschema.
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        from hepdata_lib import Table
+    # The import also leaves PyYAML's CLoader unable to read a mapping, for all code in the process.
+    yaml.CLoader.add_constructor("tag:yaml.org,2002:map", yaml.CSafeLoader.construct_yaml_map)
 
     tables = [_numbers(result, results) for result in results.results if isinstance(result, Result)]
     tables += [table for found in curve_sets(results) for table in _binned(found)]

@@ -74,6 +74,7 @@ def new_figure(
     body.subplots(len(heights), columns, height_ratios=heights, sharex=columns == 1)
     for axes in figure.axes:
         axes.locator_params(steps=[1, 2, 5, 10])
+        axes.locator_params("x", nbins=6)
     figure.align_ylabels()
     return figure
 

@@ -9,17 +9,19 @@ from hypothesis import strategies as st
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from jettopics.analysis.output import figures
+from jettopics.analysis.output.curves import along_pt
 from jettopics.analysis.output.figures.catalogue import planned_figures
 from jettopics.analysis.output.figures.inputs import pulls, ratio_pulls
 from jettopics.analysis.output.figures.ratios import bin_ratio
-from jettopics.analysis.output.figures.rebinning import rebinned
+from jettopics.analysis.output.figures.samples import rebinned
 from jettopics.analysis.output.figures.styles import styled
 from jettopics.analysis.output.figures.text import axis_label, plain
 from jettopics.analysis.output.grouping import unique_slugs
-from jettopics.topics import Binned, Histogram
+from jettopics.topics import Binned, Histogram, Quantity
 from jettopics.topics.kappa.pair import Pair
 
-KINDS = [name for name in figures.__all__ if name.startswith("plot_")]
+KINDS = ["fractions", "inputs", "ratios", "irreducibility", "errors", "topics", "substructure"]
+KINDS += ["modification", "treatments", "fractions against pT", "spectra", "R_AA"]
 
 
 def words(figure):
@@ -30,30 +32,121 @@ def with_first(results, **changes):
     return results.model_copy(update={"results": (results.results[0].model_copy(update=changes),)})
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_text_stays_on_the_page_and_clear_of_the_data(rich, kind):
-    plan = [plan for plan in planned_figures(rich) if plan.plot.__name__ == kind][-1]
-    figure = plan.plot(rich, *plan.arguments)
+def assert_clear(figure):
+    figure.fix_layout()
     FigureCanvasAgg(figure).draw()
-    heading = [artist.get_window_extent() for artist in (*figure.texts, *figure.legends)]
-    for box in (*heading, *(axes.get_tightbbox() for axes in figure.axes)):
+    with styled(figure.style):
+        outside = (*figure.texts, *figure.subfigs[0].texts, *figure.legends)
+        boxes = [artist.get_window_extent() for artist in outside]
+        boxes += [axes.get_tightbbox() for axes in figure.axes]
+    for at, box in enumerate(boxes):
         assert figure.bbox.contains(*box.min)
         assert figure.bbox.contains(*box.max)
-    for at, box in enumerate(heading):
-        assert not any(box.overlaps(other) for other in (*heading[:at], *(axes.bbox for axes in figure.axes)))
+        assert not any(box.overlaps(other) for other in boxes[:at])
 
 
-def test_topics_are_drawn_with_statistical_bars_and_total_bands(rich):
-    result = rich.results[2]
-    curve = result.substructure["w$d_th"].quark_like
-    (axes,) = figures.plot_substructure(rich, "w$d_th", result).axes
-    bars, markers = axes.lines[:2]
-    np.testing.assert_allclose(markers.get_xydata().T, [curve.centres, curve.values])
-    np.testing.assert_allclose(bars.get_ydata()[1::3] - curve.values, curve.stat, atol=1e-12)
-    heights = [np.ptp(path.vertices[:, 1]) for path in axes.collections[0].get_paths()]
-    np.testing.assert_allclose(heights, 2 * curve.errors, atol=1e-12)
+def band(axes, along):
+    """The ends of the first band in each of its bins."""
+    return np.array([path.get_extents().get_points()[:, along] for path in axes.collections[0].get_paths()]).T
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_text_stays_on_the_page_and_clear_of_the_data(rich, kind):
+    assert_clear([plan for plan in planned_figures(rich) if plan.kind == kind][-1].draw())
+
+
+@pytest.mark.parametrize("style", [None, "cms"])
+@pytest.mark.parametrize("plot", [figures.plot_fractions, figures.plot_inputs])
+def test_long_names_stay_on_the_page(rich, plot, style):
+    result = rich.results[0]
+    a, b = (result.a.model_copy(update={"name": f"store/{role}_{'hiforest_' * 9}.root"}) for role in "ab")
+    assert_clear(
+        plot(with_first(rich, system="JEWEL PbPb 0-10% WITH RECOILS " * 2 + "x" * 70, a=a, b=b), style=style)
+    )
+
+
+def test_each_function_finds_its_figure(rich):
+    functions = [getattr(figures, name) for name in dir(figures) if name.startswith("plot_")]
+    with_observable = (figures.plot_substructure, figures.plot_modification, figures.plot_treatments)
+    assert len(functions) == len(KINDS)
+    for plot in functions:
+        assert plot(rich, *["w$d_th"] * (plot in with_observable)).axes[0].has_data()
+    assert "over pp" in words(figures.plot_raa(rich, raa=rich.raa[-1]))
+    assert "over pp" in words(figures.plot_modification(rich, "w$d_th", modification=rich.modification[0]))
+
+
+def test_topics_are_drawn_with_statistical_bars_and_bands_from_low_to_high(rich):
+    unfolded = rich.results[2].substructure["w$d_th"]
+    curve = replace(unfolded.quark_like, low=unfolded.quark_like.values - unfolded.quark_like.stat)
+    changed = rich.results[2].model_copy(
+        update={"substructure": {"w$d_th": replace(unfolded, quark_like=curve)}}
+    )
+    (axes,) = figures.plot_substructure(rich, "w$d_th", changed).axes
+    np.testing.assert_allclose(axes.lines[0].get_xydata().T, [curve.centres, curve.values])
+    tops = [segment[1, 1] for segment in axes.collections[1].get_segments()]
+    np.testing.assert_allclose(tops - curve.values, curve.stat, atol=1e-12)
+    np.testing.assert_allclose(band(axes, 1), [curve.low, curve.high])
     assert (curve.errors > curve.stat).any()
     assert axes.get_ylim()[0] < curve.values.min() < curve.values.max() < axes.get_ylim()[1]
+
+
+def test_a_fraction_and_a_kappa_keep_their_asymmetric_intervals(rich):
+    skewed = Quantity(0.8, 0.1, 0.01, low=0.7, high=0.82)
+    results = with_first(rich, fraction_a=skewed, kappa_ab=skewed)
+    np.testing.assert_allclose(band(figures.plot_fractions(results).axes[0], 0), [[0.7], [0.82]])
+    assert "0.800 +0.020/−0.100" in words(figures.plot_ratios(results))
+    curve = along_pt([*results.results, rich.results[1]], "fraction_a")
+    np.testing.assert_array_equal([curve.low, curve.high], [[0.7, np.nan], [0.82, np.nan]])
+
+
+def test_a_wild_ratio_is_an_arrowhead_and_leaves_the_range_alone(rich):
+    entry = rich.modification[0]
+    ratios, values = entry.ratios["w$d_th"], np.array([1, 1.1, 0.9, 1, 1, 500])
+    errors = np.where(values > 2, 900, 0.05)
+    wild = ratios.model_copy(update={"quark_like": Binned(ratios.quark_like.edges, values, errors, errors)})
+    changed = entry.model_copy(update={"ratios": {"w$d_th": wild}})
+    axes = figures.plot_modification(rich, "w$d_th", changed).axes[0]
+    assert axes.get_ylim()[1] < 50
+    assert axes.lines[-1].get_marker() == "^"
+
+
+def test_headings_say_that_a_result_is_unreliable(bare):
+    results = with_first(bare, status="unreliable", reason="a variation failed")
+    for plot in (figures.plot_topics, figures.plot_fractions, figures.plot_ratios):
+        assert "unreliable" in words(plot(results))
+
+
+def test_a_refusal_has_its_samples_drawn_without_fits(refused):
+    for plot, panels in ((figures.plot_inputs, 1), (figures.plot_ratios, 2)):
+        figure = plot(refused)
+        assert len(figure.axes) == panels
+        assert "Refused: " in words(figure)
+        assert "kappa" not in words(figure)
+        assert_clear(figure)
+
+
+def test_a_refusal_gets_the_figures_that_its_samples_allow(refused):
+    given = refused.results[0].b
+    edges, values = given.histogram.edges, given.histogram.values
+    for histogram in (
+        None,
+        Histogram(edges, 0 * values, 0 * values),
+        Histogram(edges, -values, values),
+        Histogram(edges, values, 0 * values),
+        Histogram.from_counts(np.arange(90)),
+    ):
+        results = with_first(refused, b=histogram and given.model_copy(update={"histogram": histogram}))
+        (plan,) = planned_figures(results)
+        assert plan.kind == "inputs"
+        assert_clear(plan.draw())
+    assert planned_figures(with_first(refused, a=None, b=None)) == []
+
+
+def test_a_refused_bin_keeps_its_point_for_all_jets(rich):
+    for figure in (figures.plot_spectra(rich), figures.plot_raa(rich)):
+        drawn = {line.get_label(): np.isfinite(line.get_ydata()).tolist() for line in figure.axes[0].lines}
+        assert drawn["All jets"] == [True, True]
+        assert drawn["Quark-like topic"] == [True, False]
 
 
 @pytest.mark.parametrize("levelled", [True, False])
@@ -78,7 +171,7 @@ def test_only_figures_with_something_in_them_are_written(bare, refused, tmp_path
     ]
     assert sorted((tmp_path / "bare").iterdir()) == sorted(paths)
     assert [path.read_bytes()[:4] for path in paths[:2]] == [b"\x89PNG", b"%PDF"]
-    assert figures.draw_figures(refused, tmp_path / "refused") == []
+    assert [plan.name for plan in planned_figures(refused)] == ["data_ratios", "data_inputs"]
 
 
 def test_a_curve_without_values_gets_no_figure(rich):
@@ -161,7 +254,9 @@ def test_the_ratio_is_of_samples_at_unit_area():
 def test_joined_bins_average_their_noise_but_not_a_common_shift():
     covariance = 0.3**2 * np.eye(8) + 0.4**2
     curve = Binned(np.arange(9.0), np.arange(8.0), np.full(8, 0.5), np.full(8, 0.3), covariance)
-    joined = rebinned(curve, np.array([0, 4]))
+    joined = rebinned(curve, 4)
     np.testing.assert_allclose(joined.values, [1.5, 5.5])
     np.testing.assert_allclose(joined.stat, 0.15)
     np.testing.assert_allclose(joined.errors, np.hypot(0.15, 0.4))
+    one_sided = rebinned(replace(curve, low=curve.values - 0.3), 4)
+    np.testing.assert_allclose([one_sided.low, one_sided.high], [joined.values - 0.15, joined.high])

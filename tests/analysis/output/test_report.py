@@ -1,15 +1,19 @@
+import gzip
 import html
 import json
 import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from jettopics.analysis.output.folder import locked
 from jettopics.analysis.output.publishing import PUBLISHED, redraw
-from jettopics.analysis.output.report import measured
+from jettopics.analysis.output.report import write_report
+from jettopics.analysis.output.terminal import summary_text
+from jettopics.analysis.output.wording import brief, measured
 from jettopics.topics import Quantity
 
 # The report runs no scripts, so a page around it looks at what the browser made of it.
@@ -54,7 +58,7 @@ def test_the_report_holds_the_numbers_the_cut_flow_and_the_citations(published, 
     page = (published / "report.html").read_text(encoding="utf-8")
     result = rich.results[0]
     for expected in (
-        str(result.fraction_a),
+        measured(result.fraction_a),
         rich.results[1].reason[1:],
         "12,345",
         "pT &lt; 100 GeV",
@@ -71,16 +75,72 @@ def test_small_errors_keep_their_digits():
     assert measured(Quantity(-0.5, 0.0, 0.0)) == "−0.500 ± 0.000"
 
 
+def test_sides_are_shown_apart_only_where_they_differ_visibly():
+    skewed = Quantity(0.228, 0.013, 0.005, low=0.219, high=0.241)
+    assert (brief(skewed), measured(skewed)) == ("0.228(+13/−9)", "0.228 +0.013/−0.009")
+    nearly = Quantity(0.228, 0.05, 0.005, low=0.18, high=0.278)
+    assert (brief(nearly), measured(nearly)) == ("0.228(50)", "0.228 ± 0.050")
+
+
+def report_of(results, folder):
+    write_report(results, [], folder, folder / "report.html")
+    return (folder / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("field", ["modification", "raa"])
+@pytest.mark.parametrize("status", ["refused", "unreliable"])
+def test_a_comparison_shows_a_reason_of_its_own(rich, tmp_path, field, status):
+    changes = {"status": status, "reason": "Their jets differ in η"}
+    if status == "refused":
+        changes |= {"all": None, "topics": None, "truth": None} if field == "raa" else {"ratios": {}}
+    results = rich.model_copy(update={field: (getattr(rich, field)[0].model_copy(update=changes),)})
+    assert f"over pp] {status.capitalize()}: Their jets differ in η" in summary_text(results)
+    assert "Their jets differ in η" in report_of(results, tmp_path)
+
+
+def test_the_terminal_gives_a_reason_once_however_many_entries_share_it(rich):
+    assert summary_text(rich).count(rich.results[1].reason) == 1
+
+
+def test_an_unreliable_result_is_called_so(bare, tmp_path):
+    result = bare.results[0].model_copy(update={"status": "unreliable", "reason": "a variation failed"})
+    results = bare.model_copy(update={"results": (result,)})
+    assert "- Unreliable: a variation failed" in summary_text(results)
+    page = report_of(results, tmp_path)
+    assert all(words in page for words in ('class="status unreliable"', "“unreliable”", "A variation failed"))
+
+
+def test_the_report_lists_the_settings_of_each_sample(bare, tmp_path):
+    provenance = bare.provenance.model_copy(update={"samples": {"<dijet>": {"selection": {"max_eta": 0.75}}}})
+    page = report_of(bare.model_copy(update={"provenance": provenance}), tmp_path)
+    assert re.search(r"Sample &lt;dijet&gt;.*selection\.max_eta</th><td>0\.75", page, re.DOTALL)
+
+
+def test_a_format_1_file_is_redrawn(tmp_path):
+    stored = Path(__file__).parents[2] / "released" / "format_1" / "results.json.gz"
+    (tmp_path / "results.json").write_bytes(gzip.decompress(stored.read_bytes()))
+    redraw(tmp_path, workers=1)
+    assert (tmp_path / "figures" / "pbpb_over_pp_raa.pdf").is_file()
+    assert "Without the variations" in " ".join(
+        (tmp_path / "hepdata" / "submission.yaml").read_text().split()
+    )
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert all(cited in page for cited in ("Pythia 8.3", "Lokhtin"))
+
+
 def test_all_that_is_published_is_listed(published):
     assert {path.name for path in published.iterdir()} == {*PUBLISHED, "results.json", ".lock"}
     assert not list(published.rglob(".partial*"))
 
 
-def test_refused_samples_get_a_report_with_the_reason_and_nothing_else(refused, tmp_path):
+def test_refused_samples_get_a_report_with_the_reason_and_their_figures(refused, tmp_path):
     (tmp_path / "results.json").write_text(refused.to_json(), encoding="utf-8")
     redraw(tmp_path / "results.json", workers=1)
-    assert {path.name for path in tmp_path.iterdir()} == {"report.html", "results.json", ".lock"}
-    assert "cannot be told apart" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert {path.name for path in tmp_path.iterdir()} >= {"report.html", "figures", "histograms.root"}
+    assert not (tmp_path / "hepdata").exists()
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "cannot be told apart" in page
+    assert page.count("<img ") == 2
 
 
 def test_redrawing_refuses_a_wrong_folder_a_wrong_style_and_a_busy_folder(published, tmp_path):
