@@ -12,7 +12,8 @@ STATISTICAL, ESTIMATOR, TOTAL = "statistical", "estimator", "total"
 
 def estimator_part(measured: Quantity | Binned, total: ArrayLike) -> np.ndarray:
     """What the statistics and the variations leave of a total error, or of one side of the total interval."""
-    rest = np.square(total) - measured.stat**2 - sum(shift**2 for shift in measured.systematics.values())
+    varied = sum(np.nan_to_num(shift) ** 2 for shift in measured.systematics.values())
+    rest = np.square(total) - measured.stat**2 - varied
     # Where the estimator has no part, rounding still leaves one.
     return np.sqrt(np.where(rest > 1e-10 * np.square(total), rest, 0))
 

@@ -79,10 +79,10 @@ class CurveSet:
 
 
 def stacked(edges: np.ndarray, bins: Sequence[Quantity]) -> Binned:
-    """A curve with one quantity in each bin."""
+    """A curve with one quantity in each bin. A shift is NaN where the quantity has none from that source."""
     values, errors, stat, low, high = np.transpose([(q.value, q.error, q.stat, q.low, q.high) for q in bins])
     sources = dict.fromkeys(source for q in bins for source in q.systematics)
-    shifts = {source: np.array([q.systematics.get(source, 0.0) for q in bins]) for source in sources}
+    shifts = {source: np.array([q.systematics.get(source, np.nan) for q in bins]) for source in sources}
     return Binned(edges, values, errors, stat, systematics=shifts, low=low, high=high)
 
 

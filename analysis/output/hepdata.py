@@ -56,7 +56,7 @@ def write_hepdata(results: Results, folder: str | Path) -> None:
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         from hepdata_lib import Table
     # The import also leaves PyYAML's CLoader unable to read a mapping, for all code in the process.
-    yaml.CLoader.add_constructor("tag:yaml.org,2002:map", yaml.CSafeLoader.construct_yaml_map)
+    yaml.CLoader.yaml_constructors["tag:yaml.org,2002:map"] = yaml.CLoader.construct_yaml_map
 
     tables = [_numbers(result, results) for result in results.results if isinstance(result, Result)]
     tables += [table for found in curve_sets(results) for table in _binned(found)]

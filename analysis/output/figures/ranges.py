@@ -65,7 +65,7 @@ def y_axis(
         if log and high > NARROWEST_LOG * low:
             axes.set_yscale("log")
             # The fewer the decades, the more numbers in each.
-            digits = (1, 2, 3, 5) if high < 12 * low else (1, 2, 5) if high < 80 * low else (1,)
+            digits = (1, 1.5, 2, 3, 5, 7) if high < 10 * low else (1, 2, 5) if high < 80 * low else (1,)
             axes.yaxis.set_major_locator(ticker.LogLocator(subs=digits, numticks=8))
             powers = ticker.LogFormatterSciNotation(minor_thresholds=(np.inf, np.inf))
             axes.yaxis.set_major_formatter("{x:g}" if 1e-3 < low < high < 1e5 else powers)

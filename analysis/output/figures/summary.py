@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from ...results import Entry, Result
+from ...results import Refusal, Result
 from ..breakdown import error_table
 from ..grouping import quantity_at
 from .layout import LINE, new_figure
@@ -26,7 +26,7 @@ FRACTIONS = [
 ERRORS = {"κ (A/B)": DATA, "κ (B/A)": SKY, "Fraction of A": SAMPLES["a"], "Fraction of B": SAMPLES["b"]}
 
 
-def fractions(entries: Sequence[Entry], names: Sequence[str]) -> Figure:
+def fractions(entries: Sequence[Result | Refusal], names: Sequence[str]) -> Figure:
     caveats = [f"\n({CAVEATS[one.status]})" if one.status != "ok" else "" for one in entries]
     names = [plain(name, NAME_LETTERS) + caveat for name, caveat in zip(names, caveats, strict=True)]
     figure = new_figure(entries, [_height(names, 0.5)], title="Quark-like fractions")
@@ -34,7 +34,8 @@ def fractions(entries: Sequence[Entry], names: Sequence[str]) -> Figure:
     for path, symbol, offset in FRACTIONS:
         for row, entry in enumerate(entries):
             if found := quantity_at(entry, path):
-                row_point(axes, found, row + offset, symbol, band=0 if "truth" in path else 0.22)
+                y = row + offset if entry.truth or entry.closure else row
+                row_point(axes, found, y, symbol, band=0 if "truth" in path else 0.22)
                 span += [found.value - 0.03, found.value + 0.03]
     for row in range(1, len(entries)):
         axes.axhline(row - 0.5, color="grey", linewidth=0.4)

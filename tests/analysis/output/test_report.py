@@ -58,7 +58,7 @@ def test_the_report_holds_the_numbers_the_cut_flow_and_the_citations(published, 
     page = (published / "report.html").read_text(encoding="utf-8")
     result = rich.results[0]
     for expected in (
-        measured(result.fraction_a),
+        f"{result.fraction_a.value:.3f}",
         rich.results[1].reason[1:],
         "12,345",
         "pT &lt; 100 GeV",
@@ -108,6 +108,14 @@ def test_an_unreliable_result_is_called_so(bare, tmp_path):
     assert "- Unreliable: a variation failed" in summary_text(results)
     page = report_of(results, tmp_path)
     assert all(words in page for words in ('class="status unreliable"', "“unreliable”", "A variation failed"))
+
+
+def test_the_report_stacks_unequal_sides(bare, tmp_path):
+    skewed = Quantity(0.228, 0.013, 0.005, low=0.219, high=0.241)
+    results = bare.model_copy(
+        update={"results": (bare.results[0].model_copy(update={"fraction_a": skewed}),)}
+    )
+    assert '0.228 <span class="sides">+0.013<br>−0.009</span>' in report_of(results, tmp_path)
 
 
 def test_the_report_lists_the_settings_of_each_sample(bare, tmp_path):
