@@ -10,7 +10,7 @@ from .planning.records import Plan
 from .planning.step import plan
 from .production.single import generate_sample
 from .production.step import produce
-from .results import Refusal, Result, Results, load_results
+from .results.records import Refusal, Result, Results, load_results
 from .running import analyze, run_study
 from .study.loading import load_study
 from .study.model import Study

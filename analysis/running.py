@@ -18,7 +18,7 @@ from .planning.observables import OwnObservable, as_observable
 from .planning.records import Plan
 from .planning.step import plan
 from .production.step import produce
-from .results import Refusal, Results
+from .results.records import Refusal, Results
 from .runtime.folder import RESULTS, output_folder
 from .runtime.workers import local_workers
 from .study.loading import load_study

@@ -118,7 +118,7 @@ def generate(
 ) -> None:
     """Generate one sample. --set takes keys of generator, selection and, for PbPb, medium."""
     from jettopics.analysis import generate_sample
-    from jettopics.analysis.output.terminal import cut_flow_text
+    from jettopics.analysis.results.terminal import cut_flow_text
     from jettopics.generation import GeneratorSettings, MediumSettings
     from jettopics.reconstruction import JetSettings
 
@@ -159,7 +159,7 @@ def reconstruct(
     overwrite: Overwrite = False,
 ) -> None:
     """Find the jets in event files and write an ntuple. --set takes keys of selection."""
-    from jettopics.analysis.output.terminal import cut_flow_text
+    from jettopics.analysis.results.terminal import cut_flow_text
     from jettopics.analysis.runtime.progress import progress_display
     from jettopics.reconstruction import JetSettings, reconstruct_files
 

@@ -65,9 +65,7 @@ def test_each_step_imports_only_earlier_ones_and_writing_needs_the_results_alone
     wrong = []
     for path in (ROOT / "analysis").rglob("*.py"):
         part = path.relative_to(ROOT / "analysis").parts[0].removesuffix(".py")
-        allowed = (
-            ["runtime", "results", "study", part] if part == "output" else ORDER[: ORDER.index(part) + 1]
-        )
+        allowed = ["runtime", "results", part] if part == "output" else ORDER[: ORDER.index(part) + 1]
         ours = [name for name in imported_by(path) if name.startswith("jettopics.analysis.")]
         wrong += [(path, name) for name in ours if name.split(".")[2] not in allowed]
     assert wrong == []

@@ -15,7 +15,7 @@ from jettopics.topics.mixture import ALL
 
 from ..fitting.step import Fit
 from ..planning.comparability import COMPLETE_THRESHOLD
-from ..results import Estimate, Input, PartonFractions, Refusal, Result, Spectrum, Truth
+from ..results.records import Estimate, Input, PartonFractions, Refusal, Result, Spectrum, Truth
 
 # One good third sample in a hundred fails the test.
 CLOSURE_P_VALUE = 0.01

@@ -9,7 +9,7 @@ import numpy as np
 from jettopics.topics import Binned, Topics, Uncertain, propagate
 
 from ..fitting.step import Fit
-from ..results import Modification, Raa, Ratios, Suppression
+from ..results.records import Modification, Raa, Ratios, Suppression
 
 # A ratio is given only where its denominator lies this many errors above zero.
 LEAST_SIGNIFICANCE = 3.0

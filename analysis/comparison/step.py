@@ -15,7 +15,7 @@ from ..fitting.step import Fit, NoTopics
 from ..planning.comparability import why_not_divided
 from ..planning.recipe import SampleRequest
 from ..planning.records import Plan, SystemPlan
-from ..results import Entry, Modification, Provenance, Raa, Refusal, Result, Results
+from ..results.records import Entry, Modification, Provenance, Raa, Refusal, Result, Results
 from .entries import entry
 from .ratios import modification, raa
 

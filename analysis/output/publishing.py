@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from pathlib import Path
 
-from ..results import Results, load_results
+from ..results.records import Results, load_results
 from ..runtime.folder import FIGURES, HEPDATA, HISTOGRAMS, REPORT, RESULTS, Folder, output_folder
 from ..runtime.progress import progress_display
 from ..runtime.workers import Workers, local_workers
@@ -16,7 +16,7 @@ from .hepdata import write_hepdata
 from .report import write_report
 from .root_export import write_root
 
-# Each job carries the results with it, so there are few.
+# Few enough to share the work evenly, and enough to be worth sending.
 FIGURES_PER_JOB = 8
 
 
@@ -69,7 +69,7 @@ def publish(
         partial(write_root, results, staging / HISTOGRAMS),
     ]
     jobs += [
-        partial(draw_planned, results, plans[at : at + FIGURES_PER_JOB], staging / FIGURES, style)
+        partial(draw_planned, plans[at : at + FIGURES_PER_JOB], staging / FIGURES, style)
         for at in range(0, len(plans), FIGURES_PER_JOB)
     ]
     # A handful of figures is not worth the start of a worker.

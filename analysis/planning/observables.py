@@ -15,7 +15,7 @@ from jettopics.reconstruction import JetSettings, Observable, standard_observabl
 from jettopics.reconstruction.errors import InputError
 from jettopics.reconstruction.features import jet_features
 
-from ..results import Axis
+from ..results.records import Axis
 from ..study.model import AnalysisSettings
 
 OwnObservable = Observable | Callable[..., Any]

@@ -9,7 +9,7 @@ from typing import Any
 from jettopics.reconstruction import Ntuple, NtupleInfo
 from jettopics.reconstruction.info import package_versions, source_digest
 
-from ..results import Provenance
+from ..results.records import Provenance
 from ..study.loading import with_files
 from ..study.model import Study
 from .files import Inputs

@@ -15,7 +15,8 @@ from jettopics.reconstruction.info import GENERATING_CODE, package_versions
 from jettopics.reconstruction.recutting import RECUTS
 
 from ..runtime.digests import derived_seed, digest, file_digest
-from ..study.model import EmbeddingSettings, slug
+from ..runtime.text import slug
+from ..study.model import EmbeddingSettings
 
 # Another version of one of these may give other jets.
 DECIDING_VERSIONS = (GENERATING_CODE, "pythia8mc", "fastjet")

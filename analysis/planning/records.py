@@ -15,7 +15,7 @@ from jettopics.reconstruction.settings import DetectorSettings
 from jettopics.topics import EstimatorSettings, Histogram
 from jettopics.topics.uncertain import Alternative
 
-from ..results import Provenance
+from ..results.records import Provenance
 from ..runtime.digests import derived_seed, digest
 from .jet_sources import JetSource
 from .observables import Catalogue

@@ -12,7 +12,7 @@ from typing import Any
 
 from jettopics.reconstruction.errors import InputError, located
 
-from ..results import load_results
+from ..results.records import load_results
 from .model import Study
 from .validation import validated
 from .variations import patched, varied_studies

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
@@ -15,6 +14,8 @@ from jettopics.reconstruction.foreign import BranchMap
 from jettopics.reconstruction.settings import DetectorSettings, SubtractionSettings
 from jettopics.topics import EstimatorSettings
 
+from ..runtime.text import slug
+
 OneOrMore = BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
 Name = Annotated[str, StringConstraints(pattern=r"^[^\x00-\x1f\x7f]+$", max_length=80)]
 Names = Annotated[tuple[str, ...], OneOrMore]
@@ -25,11 +26,6 @@ JetCounts = Annotated[
     BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given] * 2),
 ]
 Combine = Literal["auto", "pool", "add"]
-
-
-def slug(name: str) -> str:
-    """A user's name as part of a file name."""
-    return re.sub(r"[\W_]+", "_", name.lower()).strip("_") or "unnamed"
 
 
 class Settings(BaseModel):

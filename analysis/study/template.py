@@ -13,8 +13,8 @@ from pydantic import BaseModel
 
 from jettopics.reconstruction.errors import InputError
 
+from ..runtime.text import slug
 from .loading import PRESET_FOLDER, PRESETS, load_study
-from .model import slug
 from .validation import alternatives
 
 WIDTH = 110

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError, create_model
 
 from jettopics.reconstruction.errors import InputError
 
-from ..runtime.messages import describe
+from ..runtime.text import describe
 
 Model = TypeVar("Model", bound=BaseModel)
 

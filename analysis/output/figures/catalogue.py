@@ -1,103 +1,129 @@
-"""Every figure that some results give, with its name and caption."""
+"""Every figure that some results give."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ...results import Entry, Result, Results
-from ..grouping import full_name, series_name, treatments, unique_slugs
-from . import distributions, inputs, ratios, spectra, summary
-from .distributions import has_values
+from jettopics.reconstruction.errors import InputError
 
-# The section of the figures that span several results. No system can have this name.
-OVERVIEW = ""
+from ...results.grouping import full_name, grouped, unique_slugs
+from ...results.records import Entry, Result, Results
+from ..curves import CurveSet, curve_sets
+from .samples import drawable_samples, sample_pair
+from .styles import styled
+
+if TYPE_CHECKING:
+    from .layout import StyledFigure
 
 
 @dataclass(frozen=True)
-class Planned:
-    """A figure before it is drawn: `plot(results, *arguments)` makes it.
+class PlannedFigure:
+    """A figure before it is drawn.
 
     Attributes:
+        group: The name of its entries, under which the report shows it.
         name: That of its files, without an ending.
-        section: The heading under which the report shows it.
+        arguments: Those of the function that draws this kind.
     """
 
+    kind: str
+    group: str
     name: str
-    section: str
-    caption: str
-    plot: Callable[..., Any]
+    entries: Sequence[Entry]
     arguments: tuple[Any, ...]
+    observable: str | None = None
+
+    def draw(self, style: str | None = None) -> StyledFigure:
+        # These import matplotlib, which planning does without.
+        from . import binned, inputs, layout, ratios, summary
+
+        functions: dict[str, Any] = {
+            "fractions": summary.fractions,
+            "errors": summary.errors,
+            "inputs": inputs.samples,
+            "ratios": ratios.of_samples,
+            "irreducibility": ratios.of_labelled_jets,
+            "treatments": binned.treatments,
+            "modification": binned.modification,
+            "fractions against pT": binned.fractions_against_pt,
+            "spectra": binned.spectra,
+            "R_AA": binned.raa,
+        }
+        with styled(style):
+            figure = functions.get(self.kind, binned.distribution)(*self.arguments)
+            layout.add_legend(figure)
+        figure.style = style
+        return figure
 
 
-def planned_figures(results: Results) -> list[Planned]:
+def planned_figures(results: Results) -> list[PlannedFigure]:
     """Those that have something to show, the answers first."""
-    plans = [*_overview(results), *_modifications(results), *_treatments(results)]
-    for result in results.results:
-        plans += _of_result(result, full_name(result, results))
-    names = unique_slugs(plan.name for plan in plans)
+    plans = [*_fractions(results), *_fits(results), *_curves(results)]
+    names = unique_slugs(f"{plan.group * (plan.kind != 'fractions')} {plan.name}" for plan in plans)
     return [replace(plan, name=name) for plan, name in zip(plans, names, strict=True)]
 
 
-def _overview(results: Results) -> Iterator[Planned]:
-    groups = summary.fraction_groups(results)
-    for first, *_ in groups:
-        window = f" {first.pt[0]:g}–{first.pt[1]:g} GeV" if first.pt and len(groups) > 1 else ""
-        caption = f"The share of the quark-like topic in each sample{window and ' at' + window}."
-        yield Planned(f"fractions{window}", OVERVIEW, caption, summary.plot_fractions, (first,))
-    kinds: list[tuple[str, str, Callable[..., Any], Sequence[Sequence[Entry]]]] = [
-        (
-            "fractions against pt",
-            "Fractions against pT",
-            spectra.plot_fractions_against_pt,
-            spectra.fraction_series(results),
-        ),
-        ("spectra", "Spectra per topic", spectra.plot_spectra, spectra.spectrum_series(results)),
-        ("raa", "Nuclear modification factors", spectra.plot_raa, spectra.raa_series(results)),
-    ]
-    for kind, words, plot, found in kinds:
-        for series in found:
-            name = series_name(series, results)
-            yield Planned(f"{name} {kind}", OVERVIEW, f"{words}: {name}.", plot, (series[0],))
+def find_figure(
+    results: Results, kind: str, entry: Entry | None, observable: str | None = None
+) -> PlannedFigure:
+    """The figure of this kind that shows `entry`, or else the first."""
+    if entry is not None:
+        # The caller's entry may be a changed copy, so it takes the place of the stored one.
+        field = "results" if entry.key[-1] is None else type(entry).__name__.lower()
+        entries = {one.key: one for one in (*getattr(results, field), entry)}
+        results = results.model_copy(update={field: tuple(entries.values())})
+    for plan in planned_figures(results):
+        shows_entry = entry is None or any(one is entry for one in plan.entries)
+        if plan.kind == kind and observable in (None, plan.observable) and shows_entry:
+            return plan
+    what = f"{kind} of {observable}" if observable else kind
+    why = f", since {entry.reason}" if entry and entry.status == "refused" else ""
+    raise InputError(f"{entry.title} has no {what}{why}" if entry else f"the results hold no {what}")
 
 
-def _modifications(results: Results) -> Iterator[Planned]:
-    for entry in results.modification:
-        name = full_name(entry, results)
-        for observable in (key for key, found in entry.ratios.items() if has_values(found)):
-            caption = f"The modification of {observable}, per topic."
-            arguments = (observable, entry)
-            yield Planned(f"{name} {observable}", name, caption, distributions.plot_modification, arguments)
+def _fractions(results: Results) -> Iterator[PlannedFigure]:
+    """One figure for all results or, with pT bins, one for each bin."""
+    in_bins = any(
+        len({one.pt for one in own}) > 1 for own in grouped(results.results, lambda one: one.system)
+    )
+    groups = grouped(results.results, lambda one: one.pt if in_bins else None)
+    groups = [group for group in groups if any(one.fraction_a for one in group)]
+    for group in groups:
+        window = f"{pt[0]:g}–{pt[1]:g} GeV" if (pt := group[0].pt) and len(groups) > 1 else ""
+        names = [full_name(one, results, with_pt=len({one.pt for one in group}) > 1) for one in group]
+        yield PlannedFigure("fractions", window, f"fractions {window}", group, (group, names))
 
 
-def _treatments(results: Results) -> Iterator[Planned]:
-    for group in treatments(results):
-        plain = group[0].model_copy(update={"smearing": 0, "background": "none"})
-        name = f"{full_name(plain, results)}: treatments"
-        observables = (key for one in group for key, found in one.substructure.items() if has_values(found))
-        for observable in dict.fromkeys(observables):
-            caption = f"Each topic's {observable}, with and without a background."
-            arguments = (observable, group[0])
-            yield Planned(f"{name} {observable}", name, caption, distributions.plot_treatments, arguments)
+def _fits(results: Results) -> Iterator[PlannedFigure]:
+    for result in results.results:
+        title, pair = results.axes[result.observable].title, sample_pair(result)
+        truth = result.truth if isinstance(result, Result) else None
+        for kind, exists, arguments in (
+            ("ratios", pair, (pair, title)),
+            (
+                "irreducibility",
+                truth and truth.quark and truth.gluon and truth.irreducibility,
+                (truth, title),
+            ),
+            ("inputs", drawable_samples(result), (title,)),
+            ("errors", isinstance(result, Result), ()),
+        ):
+            if exists:
+                yield PlannedFigure(kind, full_name(result, results), kind, [result], (result, *arguments))
 
 
-def _of_result(result: Result, name: str) -> Iterator[Planned]:
-    if result.status == "refused":
-        return
-
-    def planned(kind: str, caption: str, plot: Callable[..., Any], *first: str) -> Planned:
-        return Planned(f"{name} {kind}", name, caption, plot, (*first, result))
-
-    caption = "The ratios of the samples with draws of each fit. A marker is an estimator's κ, and its bar the anchor."
-    yield planned("ratios", caption, ratios.plot_ratios)
-    if ratios.has_irreducibility(result):
-        caption = "The irreducibility check: DEMIX assumes that both ratios of labelled jets fall to zero."
-        yield planned("irreducibility", caption, ratios.plot_irreducibility)
-    yield planned("inputs", "The samples, with the fits and their pulls.", inputs.plot_inputs)
-    yield planned("errors", "The errors by source.", summary.plot_errors)
-    if has_values(result.topics):
-        yield planned("topics", f"The topics in {result.observable}.", distributions.plot_topics)
-    for observable in (key for key, found in result.substructure.items() if has_values(found)):
-        caption = f"Each topic's {observable}."
-        yield planned(f"substructure {observable}", caption, distributions.plot_substructure, observable)
+def _curves(results: Results) -> Iterator[PlannedFigure]:
+    treatments: dict[tuple[str, str], list[CurveSet]] = {}
+    for found in curve_sets(results):
+        # An observable that has only samples and labelled jets is not worth a figure.
+        if found.curves.keys() - {"a", "b", "quark_a", "quark_b", "gluon_a", "gluon_b"}:
+            yield PlannedFigure(found.kind, found.group, found.name, found.entries, (found,), found.variable)
+            if found.kind == "substructure":
+                untreated = found.entries[0].model_copy(update={"smearing": 0, "background": "none"})
+                treatments.setdefault((full_name(untreated, results), found.variable), []).append(found)
+    for (name, variable), sets in treatments.items():
+        entries = [found.entries[0] for found in sets]
+        if len(entries) > 1 and any(entry.background != "none" for entry in entries):
+            yield PlannedFigure("treatments", f"{name}: treatments", variable, entries, (sets,), variable)

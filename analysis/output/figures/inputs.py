@@ -1,28 +1,24 @@
 """The two samples, with the fits and their pulls."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from pathlib import PurePath
+from typing import Any
 
 import numpy as np
 import scipy
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from jettopics.topics import Binned
-from jettopics.topics.kappa import FitQuality
 from jettopics.topics.kappa.pair import Pair
 
-from ...results import Result, Results
-from ..tables import DENSITY
-from . import looks
-from .choosing import chosen
-from .panel import Panel
-from .rebinning import shown_starts
-from .sheet import sheet
-from .text import pt_window, sample_names
+from ...results.records import Refusal, Result
+from ..curves import DENSITY
+from .layout import new_figure
+from .marks import DATA, GUIDE, SAMPLES, marker_size, points
+from .ranges import extent, x_axis, y_axis, y_limits
+from .samples import bins_joined, density, drawable_samples, rebinned
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
+# With its symbol, a longer name would not fit a column.
+LONGEST_NAME = 36
 # This estimator models both histograms. The others model their ratio, and take each bin's sum from the data.
 FITS_SHAPES = "skew-normal"
 
@@ -52,75 +48,56 @@ def ratio_pulls(pair: Pair, expected: np.ndarray) -> np.ndarray:
     return (weights * pair.values).sum(axis=0) / np.where(error > 0, error, np.nan)
 
 
-def filled_range(pair: Pair) -> tuple[float, float]:
-    return pair.stretch(0, pair.size - 1)
+def samples(result: Result | Refusal, x_title: str) -> Figure:
+    joined, names = bins_joined(result), _sample_names(result)
+    curves = {role: rebinned(density(one), joined) for role, one in drawable_samples(result).items()}
+    fitted = [name for name, found in result.estimators.items() if found and found.expected is not None]
+    fits = [name for name in fitted if name in (result.estimator, FITS_SHAPES)]
+    figure = new_figure([result], [2.3] + [0.8] * len(fits))
+    top, *lower = figure.axes
+    for role, curve in curves.items():
+        points(top, curve, SAMPLES[role] | {"label": f"{role.upper()}: {names[role]}"}, share=0)
+    if isinstance(result, Result):
+        for axes, name in zip(lower, fits, strict=True):
+            _draw_fit(top, axes, result, name, joined)
+    y_axis(top, DENSITY, curves.values(), guide=0)
+    x_axis(figure.axes[-1], x_title, [extent(curve.edges, curve.values != 0) for curve in curves.values()])
+    return figure
 
 
-def plot_inputs(results: Results, result: Result | None = None, *, style: str | None = None) -> Figure:
-    """Both samples at unit area, with the fit that sets the result, the paper's fit, and their pulls."""
-    result = chosen(result, results.results, lambda one: one.a and one.b, "samples to draw")
-    assert result.a
-    assert result.b
-    starts = shown_starts(result)
+def _sample_names(result: Result | Refusal) -> dict[str, str]:
+    """The ends of their file names."""
+    given = {role: sample.name for role, sample in (("a", result.a), ("b", result.b)) if sample}
+    short = {role: PurePath(name).name for role, name in given.items()}
+    names = short if len(set(short.values())) == len(short) else given
+    return {role: "…" * (len(name) > LONGEST_NAME) + name[-LONGEST_NAME:] for role, name in names.items()}
+
+
+def _draw_fit(top: Axes, lower: Axes, result: Result, name: str, joined: int) -> None:
+    """The fit over the samples, and its pulls below them."""
     fine = Pair.of(result.a.histogram, result.b.histogram)
-    pair = fine.merged_at(starts)
-    fits = {
-        name: _summed(estimate.expected, fine, starts)
-        for name, estimate in result.estimators.items()
-        if estimate.expected is not None and name in (result.estimator, FITS_SHAPES)
-    }
-    norm = pair.totals * np.diff(pair.edges)
-    with sheet(style, result.title, pt_window(result), "", [1.9, *[0.7] * len(fits)]) as page:
-        top, *lower = page.panels
-        errors = np.sqrt(pair.variances) / norm
-        samples = zip(
-            pair.values / norm, errors, (looks.SAMPLE_A, looks.SAMPLE_B), sample_names(result), strict=True
-        )
-        for values, error, look, name in samples:
-            top.points(Binned(pair.edges, values, error, error), look, name, band=False)
-        for panel, (name, expected) in zip(lower, fits.items(), strict=True):
-            _fit_lines(top, pair, name, expected / norm, "-" if name == result.estimator else "--")
-            _pull_panel(panel, pair, name, expected, result.estimators[name].fit)
-        top.guide(0)
-        top.y_axis(DENSITY)
-        for panel in page.panels:
-            title = results.axes[result.observable].title if panel is page.panels[-1] else None
-            panel.x_axis(title, *filled_range(pair))
-    return page.figure
-
-
-def _centres(pair: Pair) -> np.ndarray:
-    return (pair.edges[:-1] + pair.edges[1:]) / 2
-
-
-def _summed(expected: np.ndarray, fine: Pair, starts: np.ndarray) -> np.ndarray:
-    """The fit in wider bins; NaN in those that hold jets outside its range."""
+    starts, expected = np.arange(0, fine.size, joined), np.asarray(result.estimators[name].expected)
+    # A wide bin has no fit only if it holds jets outside the fit's range.
     empty = np.isnan(expected) & (fine.values == 0).all(axis=0)
-    return np.add.reduceat(np.where(empty, 0, expected), starts, axis=1)
-
-
-def _fit_lines(panel: Panel, pair: Pair, name: str, densities: np.ndarray, dashes: str) -> None:
-    for density, sample in zip(densities, (looks.SAMPLE_A, looks.SAMPLE_B), strict=True):
-        if name == FITS_SHAPES:
-            panel.line(_centres(pair), density, looks.Look(looks.BLACK, dashes=dashes), linewidth=0.6)
-        else:
-            steps = np.repeat(pair.edges, 2)[1:-1], np.repeat(density, 2)
-            panel.line(*steps, looks.Look(sample.colour, dashes=dashes), linewidth=0.6)
-    panel.key(name if name.endswith("fit") else f"{name} fit", looks.Look(looks.BLACK, dashes=dashes))
-
-
-def _pull_panel(panel: Panel, pair: Pair, name: str, expected: np.ndarray, fit: FitQuality) -> None:
-    panel.boxes(filled_range(pair), (-2, 2), looks.GREY, alpha=0.15)
-    panel.guide(0)
+    pair, expected = fine.merged_at(starts), np.add.reduceat(np.where(empty, 0, expected), starts, axis=1)
+    centres, fitted = (pair.edges[:-1] + pair.edges[1:]) / 2, expected / pair.totals / np.diff(pair.edges)
+    line: dict[str, Any] = {"linestyle": "-" if name == result.estimator else "--", "linewidth": 0.6}
+    top.plot([], [], color="black", label=name if name.endswith("fit") else f"{name} fit", **line)
     if name == FITS_SHAPES:
-        shown = dict(zip((looks.SAMPLE_A, looks.SAMPLE_B), pulls(pair, expected), strict=True))
+        top.plot(centres, fitted.T, color="black", **line)
+        shown = list(zip(SAMPLES.values(), pulls(pair, expected), strict=True))
     else:
-        shown = {looks.DATA: ratio_pulls(pair, expected)}
-    for look, found in shown.items():
-        panel.markers(_centres(pair), found, look)
-    largest = np.nanmax(np.abs(list(shown.values())), initial=3)
+        for values, symbol in zip(fitted, SAMPLES.values(), strict=True):
+            top.stairs(values, pair.edges, baseline=None, color=symbol["color"], **line)
+        shown = [(DATA, ratio_pulls(pair, expected))]
+    lower.axhspan(-2, 2, color="grey", alpha=0.15, linewidth=0)
+    lower.axhline(0, **GUIDE)
+    for symbol, found in shown:
+        lower.plot(centres, found, linestyle="", markersize=marker_size(pair.size), **symbol)
+    fit = result.estimators[name].fit
     quality = "" if fit.deviance is None else f": deviance {fit.deviance:.0f} for {fit.dof} dof"
-    panel.note(f"{name}{'' if name == FITS_SHAPES else ' of A/B'}{quality}", 0.97, 0.91)
-    reach = min(1.3 * largest, 9)
-    panel.y_axis("Pull", (-reach, 1.7 * reach))
-    panel.axes.set_yticks(np.array([-1, 0, 1]) * int(0.85 * reach))
+    lower.set_title(f"{name}{'' if name == FITS_SHAPES else ' of A/B'}{quality}", loc="right", size="small")
+    # Beyond 9σ the size of a pull no longer matters, and the others would be flattened.
+    reach = min(1.3 * np.nanmax(np.abs([found for _, found in shown]), initial=3), 9)
+    y_limits(lower, "Pull", -reach, reach)
+    lower.set_yticks(np.array([-1, 0, 1]) * int(0.7 * reach))

@@ -14,7 +14,7 @@ from jettopics.topics.arrays import Array
 from jettopics.topics.kappa import Anchor, FitQuality, KappaEstimate
 from jettopics.topics.kappa.records import Status
 
-from .runtime.messages import describe
+from ..runtime.text import describe
 
 FORMAT = 2
 
@@ -276,7 +276,7 @@ class Results(Record):
     raa: tuple[Raa, ...] = ()
 
     def __repr__(self) -> str:
-        from .output.terminal import summary_text
+        from .terminal import summary_text
 
         return summary_text(self)
 

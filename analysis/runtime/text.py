@@ -1,6 +1,13 @@
-"""Other libraries' complaints about a user's input, in our words."""
+"""Users' names in file names, and pydantic's complaints in our words."""
+
+import re
 
 from pydantic import ValidationError
+
+
+def slug(name: str) -> str:
+    """A user's name as part of a file name."""
+    return re.sub(r"[\W_]+", "_", name.lower()).strip("_") or "unnamed"
 
 
 def describe(error: ValidationError) -> str:

@@ -1,0 +1,53 @@
+"""Which entries belong together, and what they are called."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, TypeVar
+
+from jettopics.topics import Quantity
+
+from ..runtime.text import slug
+from .records import Entry, Results
+
+AnyEntry = TypeVar("AnyEntry", bound=Entry)
+# File systems allow 255 characters, and a scratch file adds some.
+LONGEST_NAME = 150
+
+
+def unique_slugs(names: Iterable[str], longest: int = LONGEST_NAME) -> list[str]:
+    """A different file name for each name. Those that would clash are numbered."""
+    taken: dict[str, None] = {}
+    for name in names:
+        # ROOT and HEPData take plain letters only.
+        stem = chosen = slug(name.encode("ascii", "replace").decode())[: longest - len("_9999")]
+        number = 1
+        while chosen in taken:
+            number += 1
+            chosen = f"{stem}_{number}"
+        taken[chosen] = None
+    return list(taken)
+
+
+def full_name(entry: Entry, results: Results, *, with_pt: bool = True) -> str:
+    """An entry's title, with its pT bin and observable where the study has several, and with its baseline."""
+    parts = [entry.title]
+    if with_pt and entry.pt and len({result.pt for result in results.results}) > 1:
+        parts.append(f"{entry.pt[0]:g}–{entry.pt[1]:g} GeV")
+    if len({result.observable for result in results.results}) > 1:
+        parts.append(entry.observable)
+    return ", ".join(parts) + (f" over {entry.baseline}" if hasattr(entry, "baseline") else "")
+
+
+def quantity_at(entry: Entry, path: str) -> Quantity | None:
+    """The number at a path such as "truth.fraction_a" or "spectra.b.all", if the entry has it."""
+    found: Any = entry
+    for step in path.split("."):
+        found = found.get(step) if isinstance(found, dict) else found and getattr(found, step)
+    return found
+
+
+def grouped(entries: Iterable[AnyEntry], key: Callable[[AnyEntry], Hashable]) -> list[list[AnyEntry]]:
+    groups = defaultdict(list)
+    for entry in entries:
+        groups[key(entry)].append(entry)
+    return list(groups.values())
