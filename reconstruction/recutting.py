@@ -60,11 +60,14 @@ def columns_cut_on(cuts: JetSettings) -> dict[str, str]:
 
 def passes_cuts(jets: ak.Array, process: Process, cuts: JetSettings) -> np.ndarray:
     """Which stored jets pass the settings in RECUTS."""
-    # Ones, which pass the open cuts, stand in for the columns that no cut reads. A tree may lack those.
     read = set(columns_cut_on(cuts).values()) | ({"pt"} & set(jets.fields))
-    column = {name: np.asarray(jets[name]) if name in read else np.ones(len(jets)) for name in CUT_COLUMNS}
-    passes = window_cuts(column["pt"], column["eta"], cuts)
+
+    def column(name: str) -> np.ndarray:
+        # Ones, which pass the open cuts, stand in for a column that no cut reads. A tree may lack it.
+        return np.asarray(jets[name]) if name in read else np.ones(len(jets))
+
+    passes = window_cuts(column("pt"), column("eta"), cuts)
     if process == "gamma-jet":
-        passes |= photon_cuts({"pt": column["photon_pt"], "eta": column["photon_eta"]}, cuts)
-        passes |= balance_cuts(column["pt"], column["photon_pt"], column["photon_isolation"], cuts)
+        passes |= photon_cuts({"pt": column("photon_pt"), "eta": column("photon_eta")}, cuts)
+        passes |= balance_cuts(column("pt"), column("photon_pt"), column("photon_isolation"), cuts)
     return np.logical_and.reduce(list(passes.values()))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from ..results.records import Results, load_results
 from ..runtime.folder import FIGURES, HEPDATA, HISTOGRAMS, REPORT, RESULTS, Folder, output_folder
@@ -64,13 +65,11 @@ def publish(
     results: Results, folder: Folder, style: str | None, workers: int | Workers | None, progress: bool
 ) -> None:
     plans, staging = planned_figures(results), folder.staging
-    jobs = [
+    batches = [plans[at : at + FIGURES_PER_JOB] for at in range(0, len(plans), FIGURES_PER_JOB)]
+    jobs: list[partial[Any]] = [
         partial(write_hepdata, results, staging / HEPDATA),
         partial(write_root, results, staging / HISTOGRAMS),
-    ]
-    jobs += [
-        partial(draw_planned, plans[at : at + FIGURES_PER_JOB], staging / FIGURES, style)
-        for at in range(0, len(plans), FIGURES_PER_JOB)
+        *(partial(draw_planned, batch, staging / FIGURES, style) for batch in batches),
     ]
     # A handful of figures is not worth the start of a worker.
     with (
