@@ -90,9 +90,17 @@ def _remarks(fit: Fit, spectra: bool) -> Iterator[str]:
             yield f"{name}: {info['failed_events']} of {info['events']} events failed in the generator."
         if info["skipped"]:
             yield f"{name}: {len(info['skipped'])} bad input files were skipped."
-        threshold = info["source"].get("generator", {}).get("pthat_min", 0)
-        if spectra and fit.pt and (complete := threshold / COMPLETE_THRESHOLD) > fit.pt[0]:
-            yield f"With pthat_min = {threshold:g}, spectra and R_AA lack jets below about {complete:.0f} GeV."
+    if spectra and (lack := incompleteness(fit)):
+        yield lack
+
+
+def incompleteness(fit: Fit) -> str | None:
+    """Why the yields in this pT bin are too low, if they are."""
+    infos = [sample.record["info"] for sample in fit.sums.samples.values() if sample.record]
+    threshold = max((info["source"].get("generator", {}).get("pthat_min", 0) for info in infos), default=0)
+    if fit.pt is None or (complete := threshold / COMPLETE_THRESHOLD) <= fit.pt[0]:
+        return None
+    return f"With pthat_min = {threshold:g}, spectra and R_AA lack jets below about {complete:.0f} GeV."
 
 
 def _histogram(mixture: Mixture, kind: str) -> Histogram | None:

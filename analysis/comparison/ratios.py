@@ -10,6 +10,7 @@ from jettopics.topics import Binned, Topics, Uncertain, propagate
 
 from ..fitting.step import Fit
 from ..results.records import Modification, Raa, Ratios, Suppression
+from .entries import incompleteness
 
 # A ratio is given only where its denominator lies this many errors above zero.
 LEAST_SIGNIFICANCE = 3.0
@@ -62,7 +63,9 @@ def raa(fit: Fit, baseline: Fit, entry: dict[str, Any]) -> Raa | None:
     sides = (fit.found, baseline.found)
     topics = suppression(whole, *(side.shares[1] if isinstance(side, Topics) else None for side in sides))
     truth = suppression(whole, *(side.b.quark_fraction() for side in sides))
-    return Raa(**entry, all=whole.quantity(), topics=topics, truth=truth)
+    found = Raa(**entry, all=whole.quantity(), topics=topics, truth=truth)
+    lack = incompleteness(fit) or incompleteness(baseline)
+    return found.unreliable(lack) if lack and found.status != "refused" else found
 
 
 def suppression(

@@ -49,19 +49,15 @@ def plan(
     inputs, own = Inputs(study, in_memory), tuple(map(as_observable, observables))
     generated = generated_samples(studies)
 
+    nominal: dict[str, SystemPlan] = {}
     systems: list[SystemPlan] = []
     for variation, varied in studies.items():
         for name, system in varied.systems.items():
             for background in backgrounds(varied, system):
+                samples = generated.get((variation, name, background))
                 with located(f"variations.{variation}") if variation else nullcontext():
-                    found = _system(
-                        varied, name, background, generated.get((variation, name, background)), inputs, own
-                    )
-                    nominal = next((one for one in systems if one.name == name), found)
-                    if lacking := nominal.observables.substructure.keys() - found.observables.substructure:
-                        raise InputError(f"its samples of {name} cannot give {', '.join(sorted(lacking))}")
-                    if cause := why_not_demixed(found):
-                        raise InputError(cause)
+                    found = _system(varied, name, background, samples, inputs, own)
+                    _check_system(found, nominal.setdefault(name, found))
                 systems.append(replace(found, variation=alternatives[variation] if variation else None))
     _check_cuts_act(studies, systems)
     spectra = bool(study.analysis.pt_bins)
@@ -111,10 +107,8 @@ def _system(
             notes.append("The jet trees are used whole, since the study states no selection.")
     else:
         given = analysis.model_copy(update={"substructure": tuple(system.histograms)})
-        catalogue, windows = (
-            Catalogue.of(given, validated(JetSettings, study.cuts), own, binned=True),
-            [system.pt],
-        )
+        catalogue = Catalogue.of(given, validated(JetSettings, study.cuts), own, binned=True)
+        windows = [system.pt]
         samples = histogram_samples(inputs, study, system, catalogue)
         lacking = [wanted for wanted in analysis.substructure if demanded and wanted not in catalogue.all]
         notes = [f"Left out: {wanted}, of which there is no histogram." for wanted in lacking]
@@ -163,6 +157,19 @@ def _observables_of_jets(
     return catalogue, notes
 
 
+def _check_system(system: SystemPlan, nominal: SystemPlan) -> None:
+    """Refuse samples that cannot be demixed, or that cannot shift every number of the nominal study."""
+    if cause := why_not_demixed(system):
+        raise InputError(cause)
+    if bool(system.jet_samples) != bool(nominal.jet_samples):
+        raise InputError(f"system {system.name}: single jets and histograms cannot replace each other")
+    if differing := sorted(system.observables.substructure.keys() ^ nominal.observables.substructure):
+        raise InputError(
+            f"system {system.name}: only some of its samples give {', '.join(differing)}; "
+            "list in analysis.substructure what all of them have"
+        )
+
+
 def _check_cuts_act(studies: Mapping[str | None, Study], systems: Sequence[SystemPlan]) -> None:
     """Refuse cuts that would cut nothing, and variations of cuts that a system could not follow."""
     binned = [system for system in systems if isinstance(system.samples["a"], HistogramSample)]
@@ -179,14 +186,10 @@ def _check_cuts_act(studies: Mapping[str | None, Study], systems: Sequence[Syste
 
 
 def _check_baselines(systems: Sequence[SystemPlan], baselines: Sequence[str], spectra: bool) -> None:
-    plain = [system for system in systems if system.background == "none"]
-    for system, baseline in product(plain, plain):
-        divided = baseline.name in baselines and system.name not in baselines
-        if (
-            divided
-            and system.variation == baseline.variation
-            and (cause := why_not_divided(system, baseline, spectra))
-        ):
+    for system, baseline in product(systems, [one for one in systems if one.name in baselines]):
+        if system.name in baselines or system.variation != baseline.variation:
+            continue
+        if cause := why_not_divided(system, baseline, spectra):
             raise InputError(
                 f"{system.name} cannot be divided by its baseline {baseline.name}: {cause}; "
                 "set analysis.baselines = [] to measure them without a ratio"

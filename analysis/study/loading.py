@@ -14,7 +14,7 @@ from jettopics.reconstruction.errors import InputError, located
 
 from ..results.records import load_results
 from .model import Study
-from .validation import validated
+from .validation import folded, validated
 from .variations import patched, varied_studies
 
 PRESET_FOLDER = Path(__file__).with_name("presets")
@@ -82,7 +82,7 @@ def _anchored(folder: Path, name: str) -> list[str]:
 def with_files(settings: Any, rename: Callable[[str], list[str]], key: str = "") -> Any:
     """The same nested settings, with each file name replaced by the one or more that `rename` gives."""
     if isinstance(settings, Mapping):
-        return {name: with_files(value, rename, name) for name, value in settings.items()}
+        return {name: with_files(value, rename, folded(name)) for name, value in settings.items()}
     listed = settings if isinstance(settings, list | tuple) else [settings]
     if key not in _FILE_KEYS or not all(isinstance(name, str) for name in listed):
         return settings

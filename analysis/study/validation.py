@@ -66,7 +66,7 @@ def alternatives(annotation: Any) -> Iterator[Any]:
             yield from alternatives(argument)
 
 
-def _folded(word: str) -> str:
+def folded(word: str) -> str:
     return word.strip().casefold().replace("-", "_").replace(" ", "_")
 
 
@@ -75,7 +75,7 @@ def respelt(given: Any, annotation: Any, place: str = "") -> Any:
     for kind in alternatives(annotation):
         if get_origin(kind) is Literal:
             for choice in get_args(kind):
-                if isinstance(given, str) and _folded(str(choice)) == _folded(given):
+                if isinstance(given, str) and folded(str(choice)) == folded(given):
                     return choice
         elif isinstance(given, Mapping) and get_origin(kind) is dict:
             return {key: respelt(value, get_args(kind)[1], f"{place}{key}.") for key, value in given.items()}
@@ -87,7 +87,7 @@ def respelt(given: Any, annotation: Any, place: str = "") -> Any:
 def _respelt_table(given: Mapping[str, Any], model: type[BaseModel], place: str) -> dict[str, Any]:
     fields, table = model.model_fields, {}
     for key, value in given.items():
-        name = _folded(key)
+        name = folded(key)
         if name not in fields:
             near = difflib.get_close_matches(name, fields, 2)
             hint = f"did you mean {' or '.join(near)}?" if near else f"the keys here are {', '.join(fields)}"

@@ -98,3 +98,18 @@ def test_independent_samples_pass_whatever_their_size_and_rounding(seed, size, d
     first, second = outline(size), outline(30_000)
     assert not first.shares_jets(second)
     assert first.different_ranges(second, "pt") is None
+
+
+@pytest.mark.parametrize(("pthat_min", "unreliable"), [(40, False), (80, True)])
+def test_raa_from_incomplete_spectra_is_not_ok(run, toy, tmp_path, pthat_min, unreliable):
+    systems, source = (
+        {"pp": {}, "pbpb": {}},
+        {"generator": GeneratorSettings(pthat_min=pthat_min).model_dump()},
+    )
+    for seed, (name, role) in enumerate((name, role) for name in systems for role in "ab"):
+        made = toy(seed, 4000, {"a": 0.85, "b": 0.35}[role])
+        Ntuple(made.jets, made.info.model_copy(update={"source": source})).write(tmp_path / f"{seed}.root")
+        systems[name][role] = str(tmp_path / f"{seed}.root")
+    results = run(systems=systems, analysis=SPECTRA)
+    assert (results.raa[0].status == "unreliable") == unreliable
+    assert results.modification[0].status != "unreliable"

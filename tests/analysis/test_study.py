@@ -58,7 +58,7 @@ def test_keys_and_choices_may_be_typed_in_any_case(load):
 
 
 def test_files_are_found_from_the_study_file(load, tmp_path):
-    study = load("[systems.a]\na = 'h.csv:x'\nb = ['/abs/b.root']\n[variations.v]\nsystems.a.a = 'g.csv'")
+    study = load("[systems.a]\na = 'h.csv:x'\nb = ['/abs/b.root']\n[variations.v]\nsystems.a.A = 'g.csv'")
     assert (study.systems["a"].a, study.systems["a"].b) == ((f"{tmp_path}/h.csv:x",), ("/abs/b.root",))
     assert varied_studies(study)["v"].systems["a"].a == (f"{tmp_path}/g.csv",)
 
