@@ -11,6 +11,7 @@ EDGE_TOLERANCE = 0.01
 
 
 def are_whole(numbers: np.ndarray) -> bool:
+    # The tolerance is for edges that were computed, such as 10 × 0.3.
     return bool(np.allclose(numbers, np.round(numbers), rtol=0, atol=1e-6))
 
 
@@ -41,7 +42,7 @@ def gaps_between(low: np.ndarray, high: np.ndarray) -> np.ndarray:
         at = (widths <= 0).argmax()
         raise InputError(f"the bin from {low[at]:g} to {high[at]:g} does not end above its start")
     distances = (low[1:] - high[:-1]) / np.minimum(widths[1:], widths[:-1])
-    if (distances < -EDGE_TOLERANCE).any():
+    if not (distances >= -EDGE_TOLERANCE).all():  # Two underflows give NaN.
         at = distances.argmin()
         raise InputError(
             f"the bins from {low[at]:g} to {high[at]:g} and from {low[at + 1]:g} to {high[at + 1]:g} overlap"

@@ -13,13 +13,12 @@ from itertools import islice
 
 import numpy as np
 
-from jettopics.analysis.histograms.limits import check_limit
+from jettopics.analysis.histograms.limits import MAX_CELLS, check_limit
 from jettopics.reconstruction.errors import InputError
 
 _DELIMITERS = "\t;|, "
-_SAMPLED_ROWS = 200
-_MAX_CELLS = 2_000_000
-_NUMBER = re.compile(r"[+-]?((\d[\d.,]*|[.,]\d+)(e[+-]?\d+)?|inf(inity)?)", re.IGNORECASE)
+_SAMPLED_ROWS = 200  # Enough to get past any title when choosing the delimiter.
+_NUMBER = re.compile(r"[+-]?((\d[\d.,]*|[.,]\d+)(e[+-]?\d+)?|(?a:inf(inity)?))", re.IGNORECASE)
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?]|#+)")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,' ])\d{3}(\1\d{3})*(?!\1)([.,]\d+)?")
 """Digits in groups of three. With a single point or comma, that may as well be a decimal mark."""
@@ -55,7 +54,7 @@ class DelimitedText:
     def __init__(self, text: str) -> None:
         text = unicodedata.normalize("NFKC", text).replace("−", "-")
         self.delimiter = delimiter = max(_DELIMITERS, key=lambda candidate: _score(text, candidate))
-        check_limit(text.count(delimiter) + text.count("\n"), _MAX_CELLS, "cells")
+        check_limit(text.count(delimiter) + text.count("\n"), MAX_CELLS, "cells")
         rows = _split(text, delimiter)
         if text.count('"') % 2 and "\n" in (rows[-1].cells[-1] if rows else ""):
             opened = rows[-2].line if len(rows) > 1 else 0

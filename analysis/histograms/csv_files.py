@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from jettopics.analysis.histograms.cells import DelimitedText, Row, is_number
-from jettopics.analysis.histograms.limits import read_text
-from jettopics.analysis.histograms.table import FileBins, Meaning
+from jettopics.analysis.histograms.table import FileBins, Readers, ValueKind
 from jettopics.reconstruction.errors import InputError
 
 _HEADINGS = {
@@ -27,28 +24,20 @@ _HEADINGS = {
     "density": r"density",
     "error": r"(total)?(errors?|err|uncertainty|unc)",
 }
-_MEANINGS = {
-    "count": Meaning.COUNT,
-    "value": Meaning.CONTENT_BY_CUSTOM,
-    "fraction": Meaning.SHARE,
-    "density": Meaning.DENSITY,
-}
+_KINDS: tuple[ValueKind, ...] = ("count", "value", "fraction", "density")
 _ERROR_LIKE = re.compile(r"err|unc|sigma|sumw2|variance|^(stat|syst?)(istical|ematic)?$")
 _SUBSTRUCTURE_COLUMNS = {"name": 0, "centre": 1, "half width": 2, "value": 3, "error": 4}
 _BIN_ROW_NAMES = ("", "name", "sample", "histogram", "n", "bin", "multiplicity")
 
 
-def recognises(path: Path) -> bool:
-    """Any text may be a table, so this format is asked last."""
-    return True
-
-
-def tables(path: Path) -> dict[str, Callable[[], FileBins]]:
-    sheet = DelimitedText(read_text(path))
+def readers(text: str, matrices: bool) -> Readers:
+    sheet = DelimitedText(text)
+    if matrices:
+        return {"": partial(_matrix, sheet)}
     for position, row in enumerate(sheet.rows):
         if not row.numeric and (columns := _header_columns(row, sheet.delimiter)):
-            return _column_tables(sheet, sheet.rows[position + 1 :], columns, row)
-    named = [row for row in sheet.rows if _is_named_row(row)]
+            return _column_readers(sheet, sheet.rows[position + 1 :], columns, row)
+    named = [row for row in sheet.rows if row.numeric > 1 and not is_number(row[0]) and not row.is_comment]
     if not named or any(row.numeric > 1 and is_number(row[0]) for row in sheet.rows):
         raise InputError(
             "it holds no histogram: it needs a header with the columns low and high, one of count, value "
@@ -58,20 +47,12 @@ def tables(path: Path) -> dict[str, Callable[[], FileBins]]:
     names = {row[0].casefold() for row in named}
     rows = [row for row in sheet.rows if row[0].casefold() in names]
     if len(names) < len(named) and np.median([row.numeric for row in named]) <= len(_SUBSTRUCTURE_COLUMNS):
-        return _column_tables(sheet, rows, _SUBSTRUCTURE_COLUMNS, None)
-    return _row_tables(sheet, rows)
-
-
-def matrices(path: Path) -> dict[str, Callable[[], np.ndarray]]:
-    return {"": partial(_matrix, DelimitedText(read_text(path)))}
-
-
-def _is_named_row(row: Row) -> bool:
-    return row.numeric > 1 and not is_number(row[0]) and not row.is_comment
+        return _column_readers(sheet, rows, _SUBSTRUCTURE_COLUMNS, None)
+    return _row_readers(sheet, rows)
 
 
 def _plain(heading: str) -> str:
-    """A heading without its unit, letter case and punctuation."""
+    """A heading without its unit, letter case and punctuation. The cut keeps the pattern quick."""
     return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", heading[:100].casefold())
 
 
@@ -86,7 +67,7 @@ def _header_columns(row: Row, delimiter: str) -> dict[str, int] | None:
         if re.fullmatch(pattern, heading)
     ]
     columns = dict(found)
-    has_values = [role for role in _MEANINGS if role in columns]
+    has_values = [role for role in _KINDS if role in columns]
     if not ({"low", "high"} <= columns.keys() or ("centre" in columns and has_values)):
         return None
     place = f"line {row.line}"
@@ -101,9 +82,9 @@ def _header_columns(row: Row, delimiter: str) -> dict[str, int] | None:
     return columns
 
 
-def _column_tables(
+def _column_readers(
     sheet: DelimitedText, rows: list[Row], columns: dict[str, int], header: Row | None
-) -> dict[str, Callable[[], FileBins]]:
+) -> Readers:
     numeric = [column for role, column in columns.items() if role != "name"]
     totals = () if columns.get("name") == 0 else ("total", "sum")
     rows = [row for row in rows if not row.is_comment and _plain(row[0]) not in totals]
@@ -127,10 +108,10 @@ def _column_tables(
         groups[spellings.setdefault(name.casefold(), name)].append(row)
     if all(len(group) == 1 for group in groups.values()):
         groups = {"": [group[0] for group in groups.values()]}  # The column names bins, not histograms.
-    return {name: partial(_column_table, sheet, group, columns, in_percent) for name, group in groups.items()}
+    return {name: partial(_column_bins, sheet, group, columns, in_percent) for name, group in groups.items()}
 
 
-def _column_table(
+def _column_bins(
     sheet: DelimitedText, rows: list[Row], columns: dict[str, int], in_percent: bool
 ) -> FileBins:
     def read(role: str) -> np.ndarray:
@@ -140,36 +121,37 @@ def _column_table(
         low, high = read("low"), read("high")
     else:
         centres, reach = read("centre"), read("half width") if "half width" in columns else 0
+        # Rounding makes 0.1 + 0.05 and 0.2 − 0.05 the same edge.
         low, high = np.round(centres - reach, 12), np.round(centres + reach, 12)
-    role = next(role for role in _MEANINGS if role in columns)
-    values, errors = read(role), None
+    kind = next(kind for kind in _KINDS if kind in columns)
+    values, errors = read(kind), None
     if "error" in columns and any(row[columns["error"]] for row in rows):
         errors = read("error") * (np.abs(values) / 100 if in_percent else 1)
-    return FileBins(low, high, values, errors, _MEANINGS[role], published=True)
+    return FileBins(low, high, values, errors, kind, published=True)
 
 
-def _numbers_bins(sheet: DelimitedText, row: Row) -> bool:
+def _is_bin_heading(sheet: DelimitedText, row: Row) -> bool:
     """Whether the cells after the first rise, as those of a heading of bins do."""
     return bool((np.diff(sheet.numbers_after(row, 1, "each cell")) > 0).all())
 
 
-def _row_tables(sheet: DelimitedText, rows: list[Row]) -> dict[str, Callable[[], FileBins]]:
+def _row_readers(sheet: DelimitedText, rows: list[Row]) -> Readers:
     """One histogram a row, for n = 0, 1, 2, … unless the first row numbers the bins."""
     bins = None
-    if len(rows) > 1 and rows[0][0].casefold() in _BIN_ROW_NAMES and _numbers_bins(sheet, rows[0]):
+    if len(rows) > 1 and rows[0][0].casefold() in _BIN_ROW_NAMES and _is_bin_heading(sheet, rows[0]):
         bins, *rows = rows
     by_name: dict[str, Row] = {}
     for row in rows:
         if (first := by_name.setdefault(row[0].casefold(), row)).cells != row.cells:
             raise InputError(f"lines {first.line} and {row.line} are both named {row[0]!r}")
     return {
-        row[0]: partial(_row_table, sheet, row, by_name.get(f"{name}_error"), bins)
+        row[0]: partial(_row_bins, sheet, row, by_name.get(f"{name}_error"), bins)
         for name, row in by_name.items()
         if not name.endswith("_error")
     }
 
 
-def _row_table(sheet: DelimitedText, row: Row, error_row: Row | None, bin_row: Row | None) -> FileBins:
+def _row_bins(sheet: DelimitedText, row: Row, error_row: Row | None, bin_row: Row | None) -> FileBins:
     for other in (error_row, bin_row):
         if other and len(other.cells) != len(row.cells):
             raise InputError(
@@ -190,7 +172,7 @@ def _matrix(sheet: DelimitedText) -> np.ndarray:
     if not rows:
         raise InputError("it holds no numbers")
     width = max(len(row.cells) for row in rows)
-    has_header = (len(rows) == width + 1 or not is_number(rows[0][0])) and _numbers_bins(sheet, rows[0])
+    has_header = (len(rows) == width + 1 or not is_number(rows[0][0])) and _is_bin_heading(sheet, rows[0])
     rows = rows[has_header:]
     labels = int(width == len(rows) + 1)
     if width - labels != len(rows):

@@ -1,28 +1,40 @@
-"""How large an input may be, and the reading of text within those limits."""
+"""How large an input may be: far beyond any real table, yet read in seconds and within memory."""
 
 from __future__ import annotations
 
-from pathlib import Path
+import yaml
 
 from jettopics.reconstruction.errors import InputError
 
-MAX_BYTES = 16_000_000
-"""For a text file, or for one object of a ROOT file."""
+MAX_BYTES = 16_000_000  # Of a text file, or of one object in a ROOT file.
+MAX_CELLS = 2_000_000  # Of CSV, or nodes of YAML: room for the largest matrix.
 MAX_BINS = 10_000
-MAX_MATRIX_BINS = 1_000
-MAX_YAML_DEPTH = 20
-MAX_YAML_NODES = 2_000_000
-"""Counted with every alias written out."""
+MAX_MATRIX_BINS = 1_000  # Its eigenvalues take a time that grows with the cube.
+MAX_YAML_DEPTH = 20  # HEPData's format has 8 levels; thousands overflow the stack of libyaml's loader.
 
 
-def check_limit(found: int, limit: int, unit: str) -> None:
+def check_limit(found: float, limit: int, unit: str) -> None:
     if found > limit:
-        raise InputError(f"{found:,} {unit} are over the limit of {limit:,}")
+        raise InputError(f"{found:,.0f} {unit} are over the limit of {limit:,}")
 
 
-def read_text(path: Path) -> str:
-    check_limit(path.stat().st_size, MAX_BYTES, "bytes")
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
-    if "\0" in text:
-        raise InputError("it is neither a ROOT file nor UTF-8 text; save the table as CSV in UTF-8")
-    return text
+def check_yaml_size(text: str) -> None:
+    """Measure YAML from the parser's events, before anything is built from it."""
+    nodes = 0
+    anchored_nodes: dict[str | None, int] = {}
+    open_collections: list[tuple[str | None, int]] = []
+    for event in yaml.parse(text, Loader=yaml.CSafeLoader):
+        if isinstance(event, yaml.ScalarEvent):
+            nodes += 1
+        elif isinstance(event, yaml.CollectionStartEvent):
+            open_collections.append((event.anchor, nodes))
+            nodes += 1
+            check_limit(len(open_collections), MAX_YAML_DEPTH, "levels of nesting")
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, nodes_before = open_collections.pop()
+            anchored_nodes[anchor] = nodes - nodes_before
+        elif isinstance(event, yaml.AliasEvent):
+            if any(anchor == event.anchor for anchor, _ in open_collections):
+                raise InputError(f"the alias *{event.anchor} stands inside its own anchor")
+            nodes += anchored_nodes.get(event.anchor, 1)
+        check_limit(nodes, MAX_CELLS, "YAML nodes, with aliases written out,")

@@ -3,92 +3,72 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from functools import partial
-from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
+from jettopics.analysis.histograms.hepdata_files import kind_in_header, symmetrised
 from jettopics.analysis.histograms.limits import MAX_BYTES, check_limit
-from jettopics.analysis.histograms.published import meaning_of, source_size
-from jettopics.analysis.histograms.table import FileBins
+from jettopics.analysis.histograms.table import FileBins, Readers
+from jettopics.reconstruction.errors import InputError
+from jettopics.reconstruction.readers.root import damage_refused
 
 _ERROR_SOURCE = re.compile(r"(.*Hist1D_y\d+)_e\d+(plus|minus)?")
 """HEPData's ROOT export keeps each source of error in a histogram of its own."""
 
 
-def recognises(path: Path) -> bool:
-    with path.open("rb") as file:
-        start = file.read(5)
-    return start == b"root\0"
+def readers(file: IO[bytes], matrices: bool) -> Readers:
+    import uproot
 
-
-def tables(path: Path) -> dict[str, Callable[[], FileBins]]:
-    names = _names(path, r"/^(TH1[CSILFD]|TProfile)$/")
-    sources: dict[str, list[str]] = {}
+    with damage_refused("its directory"):
+        # Without threads, there is nothing to close but the caller's file.
+        directory = uproot.open(file, use_threads=False)
+        classes = r"/^TH2[CSILFD]$/" if matrices else r"/^(TH1[CSILFD]|TProfile)$/"
+        names = directory.keys(cycle=False, filter_classname=classes)
+    if matrices:
+        return {name: partial(_matrix, directory, name) for name in names}
+    sources: dict[str, list[str]] = {name: [] for name in names if not _ERROR_SOURCE.fullmatch(name)}
     for source in filter(None, map(_ERROR_SOURCE.fullmatch, names)):
-        sources.setdefault(source[1], []).append(source[0])
-    return {
-        name: partial(_exported_table, path, name, sources[name])
-        if name in sources
-        else partial(_table, path, name)
-        for name in names
-        if not _ERROR_SOURCE.fullmatch(name)
-    }
+        sources.get(source[1], []).append(source[0])
+    return {name: partial(_bins, directory, name, own) for name, own in sources.items()}
 
 
-def matrices(path: Path) -> dict[str, Callable[[], np.ndarray]]:
-    return {name: partial(_matrix, path, name) for name in _names(path, r"/^TH2[CSILFD]$/")}
+def _load(directory: Any, name: str) -> tuple[Any, np.ndarray]:
+    """A histogram and its values, with those of the flow bins."""
+    with damage_refused(f"the histogram {name!r}"):
+        check_limit(directory.key(name).fObjlen, MAX_BYTES, "bytes")
+        histogram = directory[name]
+        values = histogram.values(flow=True).astype(np.float64)
+        if values.shape != tuple(axis.edges(flow=True).size - 1 for axis in histogram.axes):
+            raise InputError(f"the axis of {name!r} is damaged")
+        return histogram, values
 
 
-def _opened(path: Path) -> Any:
-    # Importing the reconstruction takes a second, which readers of text need not wait for.
-    from jettopics.reconstruction.ntuple import open_root
-
-    return open_root(path)
+def _matrix(directory: Any, name: str) -> np.ndarray:
+    return _load(directory, name)[1][1:-1, 1:-1]
 
 
-def _names(path: Path, classes: str) -> list[str]:
-    with _opened(path) as file:
-        return file.keys(cycle=False, filter_classname=classes)
-
-
-def _load(path: Path, name: str) -> Any:
-    with _opened(path) as file:
-        size = file.key(name).fObjlen
-        found = file[name] if size <= MAX_BYTES else None
-    check_limit(size, MAX_BYTES, "bytes")
-    return found
-
-
-def _table(path: Path, name: str) -> FileBins:
-    histogram = _load(path, name)
+def _bins(directory: Any, name: str, sources: list[str]) -> FileBins:
+    histogram, values = _load(directory, name)
     edges = histogram.axis().edges(flow=True)
-    values = histogram.values(flow=True).astype(np.float64)
+    inner = edges[1:-2], edges[2:-1], values[1:-1]
+    if sources:
+        shifts = {source: _load(directory, source)[1] for source in sources}
+        if any(shift.shape != values.shape for shift in shifts.values()):
+            raise InputError(f"the histograms with the errors of {name!r} have other bins than it has")
+        squares = np.zeros_like(values)
+        for source, up in shifts.items():
+            if not source.endswith("minus"):
+                squares += symmetrised(up, shifts.get(source.removesuffix("plus") + "minus", up)) ** 2
+        kind = kind_in_header(histogram.member("fYaxis").member("fTitle"))
+        return FileBins(*inner, np.sqrt(squares[1:-1]), kind, published=True)
     if histogram.classname == "TProfile":
         # Means outside the range say nothing about those inside.
-        return FileBins(edges[1:-2], edges[2:-1], values[1:-1], histogram.errors(), published=True)
+        return FileBins(*inner, histogram.errors(), published=True)
     squares = np.asarray(histogram.member("fSumw2"), dtype=np.float64)
     has_errors = squares.size == values.size and not np.array_equal(squares, values)
     # Each SetBinContent counts as an entry, so a result that was copied in has one entry per bin.
     copied_in = histogram.member("fEntries") in (values.size - 2, values.size)
     errors = np.sqrt(np.abs(squares)) if has_errors else None
     return FileBins(edges[:-1], edges[1:], values, errors, published=copied_in)
-
-
-def _exported_table(path: Path, name: str, sources: list[str]) -> FileBins:
-    histogram = _load(path, name)
-    edges, values = histogram.axis().edges(), histogram.values().astype(np.float64)
-    shifts = {source: _load(path, source).values().astype(np.float64) for source in sources}
-    sizes = [
-        source_size(up, shifts.get(source.removesuffix("plus") + "minus", up))
-        for source, up in shifts.items()
-        if not source.endswith("minus")
-    ]
-    meaning = meaning_of(histogram.member("fYaxis").member("fTitle"))
-    return FileBins(edges[:-1], edges[1:], values, np.linalg.norm(sizes, axis=0), meaning, published=True)
-
-
-def _matrix(path: Path, name: str) -> np.ndarray:
-    return _load(path, name).values().astype(np.float64)

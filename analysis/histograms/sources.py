@@ -4,32 +4,20 @@ from __future__ import annotations
 
 import difflib
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Protocol
-
-import numpy as np
 
 from jettopics.analysis.histograms import csv_files, hepdata_files, root_files
 from jettopics.analysis.histograms.covariance import with_covariance
-from jettopics.analysis.histograms.table import FileBins, interpret
-from jettopics.reconstruction.errors import InputError
+from jettopics.analysis.histograms.limits import MAX_BYTES, check_limit
+from jettopics.analysis.histograms.table import Readers, interpret
+from jettopics.reconstruction.errors import InputError, located
+from jettopics.reconstruction.readers.root import recognises as is_root
 from jettopics.topics.histogram import Histogram
 
-
-class Format(Protocol):
-    """A module that lists what a file holds by name, and reads only what is then called."""
-
-    def recognises(self, path: Path) -> bool: ...
-    def tables(self, path: Path) -> Mapping[str, Callable[[], FileBins]]: ...
-    def matrices(self, path: Path) -> Mapping[str, Callable[[], np.ndarray]]: ...
-
-
-FORMATS: tuple[Format, ...] = (root_files, hepdata_files, csv_files)
-
 _TRUTH_SUFFIXES = ("_quark_truth", "_gluon_truth")
-_LISTED_NAMES = 8
+_LISTED_NAMES = 8  # As many as a message of one line can hold.
 
 
 def split_source(source: str | Path) -> tuple[Path, str | None]:
@@ -78,14 +66,12 @@ def read_histogram(
 
 def read_with_labels(source: str | Path, *, labels: bool = True, **meaning: bool) -> list[Histogram]:
     """A histogram, followed by its `NAME_quark_truth` and `NAME_gluon_truth` if the file has either."""
-    path, name = split_source(source)
-    with _located(source):
-        tables = _format(path).tables(path)
-        names = [_choose(name, list(tables), "histogram")]
-        companions = [names[0] + suffix for suffix in _TRUTH_SUFFIXES]
-        if labels and {name.casefold() for name in companions} & {known.casefold() for known in tables}:
-            names += [_choose(name, list(tables), "histogram") for name in companions]
-        return [interpret(tables[name](), **meaning) for name in names]
+    with _opened(source, matrices=False) as (readers, name):
+        names = [name]
+        companions = [name + suffix for suffix in _TRUTH_SUFFIXES]
+        if labels and {name.casefold() for name in companions} & {known.casefold() for known in readers}:
+            names += [_choose(name, list(readers), "histogram") for name in companions]
+        return [interpret(readers[name](), **meaning) for name in names]
 
 
 def read_covariance(source: str | Path, histogram: Histogram) -> Histogram:
@@ -97,27 +83,30 @@ def read_covariance(source: str | Path, histogram: Histogram) -> Histogram:
     Raises:
         InputError: If the matrix has the wrong shape or units, or is not symmetric and positive.
     """
-    path, name = split_source(source)
-    with _located(source):
-        matrices = _format(path).matrices(path)
-        matrix = matrices[_choose(name, list(matrices), "matrix")]()
-        return with_covariance(histogram, matrix)
+    with _opened(source, matrices=True) as (readers, name):
+        return with_covariance(histogram, readers[name]())
 
 
 @contextmanager
-def _located(source: str | Path) -> Iterator[None]:
-    """Begin the message of a failure with its source."""
+def _opened(source: str | Path, matrices: bool) -> Iterator[tuple[Readers, str]]:
+    """The file's histograms or matrices, and the name of the one that is meant. Failures name the source."""
+    path, name = split_source(source)
     try:
-        yield
-    except InputError as error:
-        cause = str(error).removeprefix(f"{split_source(source)[0]}: ")
-        raise InputError(f"{source}: {cause}") from error
+        with located(source), path.open(encoding="utf-8-sig", errors="replace") as file:
+            if is_root(file.buffer.read(5)):
+                readers = root_files.readers(file.buffer, matrices)
+            else:
+                check_limit(path.stat().st_size, MAX_BYTES, "bytes")
+                file.seek(0)
+                if "\0" in (text := file.read()):
+                    raise InputError(
+                        "it is neither a ROOT file nor UTF-8 text; save the table as CSV in UTF-8"
+                    )
+                hepdata = path.suffix.lower() in (".yaml", ".yml", ".json") or "dependent_variables" in text
+                readers = (hepdata_files if hepdata else csv_files).readers(text, matrices)
+            yield readers, _choose(name, list(readers), "matrix" if matrices else "histogram")
     except OSError as error:
         raise type(error)(f"{error.filename or source}: {error.strerror or error}") from error
-
-
-def _format(path: Path) -> Format:
-    return next(candidate for candidate in FORMATS if candidate.recognises(path))
 
 
 def _choose(wanted: str | None, names: Sequence[str], kind: str) -> str:

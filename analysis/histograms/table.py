@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from enum import Enum, auto
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,24 +13,14 @@ from jettopics.analysis.histograms.limits import MAX_BINS, check_limit
 from jettopics.reconstruction.errors import InputError
 from jettopics.topics.histogram import Histogram
 
-SPARSE_ENTRIES = 10
-"""Next to a bin with fewer effective entries than this, an empty bin is no surprise."""
-UNIT_TOLERANCE = 0.03
-"""Published distributions miss unit area by rounding and by the jets outside their range."""
+SPARSE_ENTRIES = 10  # Next to a bin with fewer effective entries, an empty bin is no surprise.
+_UNIT_TOLERANCE = 0.03  # Published distributions miss unit area by rounding and by jets outside their range.
+_HUGE = 1e100  # As good as infinite, since values and errors get squared.
 
-_HUGE = 1e100
-"""As good as infinite, since values and errors get squared."""
-
-
-class Meaning(Enum):
-    """What a file says of its numbers."""
-
-    COUNT = auto()
-    SHARE = auto()
-    DENSITY = auto()
-    CONTENT_BY_CUSTOM = auto()
-    """Nothing, in a format whose numbers are bin contents as a rule."""
-    UNKNOWN = auto()
+ValueKind = Literal["count", "value", "fraction", "density", "unknown"]
+"""What a file says of its numbers, in the words of the CSV columns. A "value" is a bin's content as a rule."""
+Readers = dict[str, Callable[[], Any]]
+"""A file's histograms (`FileBins`) or matrices by name. Each is read when called, so a bad one harms no other."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +32,7 @@ class FileBins:
         high: Upper edges, inf for an overflow.
         values: The numbers in the bins.
         errors: Their standard deviations, if the file has any.
-        meaning: What the file says of the values.
+        kind: What the file says of the values.
         published: Whether this kind of table usually holds a measurement, not a filled histogram.
     """
 
@@ -49,7 +40,7 @@ class FileBins:
     high: np.ndarray
     values: np.ndarray
     errors: np.ndarray | None
-    meaning: Meaning = Meaning.CONTENT_BY_CUSTOM
+    kind: ValueKind = "value"
     published: bool = False
 
 
@@ -57,6 +48,7 @@ def is_sparse(histogram: Histogram, index: int) -> bool:
     return bool(histogram.values[index] ** 2 <= SPARSE_ENTRIES * histogram.variances[index])
 
 
+@np.errstate(all="ignore")  # What overflows is refused below.
 def interpret(
     table: FileBins, *, values_are_densities: bool = False, whole_numbers: bool = False
 ) -> Histogram:
@@ -65,7 +57,7 @@ def interpret(
     if whole_numbers and are_whole(low) and are_whole(high):
         low, high = low - 0.5, high - 0.5
     gaps = gaps_between(low, high)
-    density = _is_density(table.meaning, high - low, values, errors, values_are_densities)
+    density = _is_density(table.kind, high - low, values, errors, values_are_densities)
     if density:
         if np.isinf(high - low).any():
             raise InputError("a density in a bin without end has no content; give that bin a finite edge")
@@ -75,8 +67,11 @@ def interpret(
     else:
         _check_errors(low, high, values, errors)
         variances = errors**2
+    edges = _finite_edges(low, high, values)
+    if not np.isfinite([np.ptp(edges), *(values**2 + variances)]).all() or (np.diff(edges) <= 0).any():
+        raise InputError("its edges or contents are too large to compute with")
     histogram = Histogram(
-        _finite_edges(low, high, values),
+        edges,
         values,
         variances,
         unfolded=_is_unfolded(table, values, variances),
@@ -111,13 +106,13 @@ def _checked_bins(table: FileBins, keep_flow: bool) -> tuple[np.ndarray, np.ndar
 
 
 def _is_one(number: float) -> bool:
-    return bool(abs(number - 1) < UNIT_TOLERANCE)
+    return bool(abs(number - 1) < _UNIT_TOLERANCE)
 
 
 def _is_density(
-    meaning: Meaning, widths: np.ndarray, values: np.ndarray, errors: np.ndarray, expected: bool
+    kind: ValueKind, widths: np.ndarray, values: np.ndarray, errors: np.ndarray, expected: bool
 ) -> bool:
-    if meaning in (Meaning.COUNT, Meaning.SHARE):
+    if kind in ("count", "fraction"):
         return False
     if expected:
         return True
@@ -126,9 +121,9 @@ def _is_density(
     closed = np.isfinite(widths)
     # With equal widths the two readings differ by a factor, which normalisation removes.
     if np.ptp(widths[closed]) < EDGE_TOLERANCE * widths.min():
-        return meaning is Meaning.DENSITY
+        return kind == "density"
     unit_sum, unit_area = _is_one(values.sum()), _is_one(values[closed] @ widths[closed])
-    if meaning is Meaning.DENSITY:
+    if kind == "density":
         if unit_sum and not unit_area:
             raise InputError(
                 "the header says density, but the values add up to 1 without their bin widths, as shares "
@@ -137,7 +132,7 @@ def _is_density(
         return True
     if unit_sum != unit_area:
         return unit_area
-    if meaning is Meaning.UNKNOWN and not _are_counts(values, errors):
+    if kind == "unknown" and not _are_counts(values, errors):
         raise InputError(
             "the bins are uneven, and neither the header nor the normalisation tells whether the values "
             "are divided by the bin width; put 'density' or 'per bin' in the header's name"
@@ -146,7 +141,7 @@ def _is_density(
 
 
 def _are_counts(values: np.ndarray, errors: np.ndarray) -> bool:
-    """Whole numbers whose errors, if there are any, are their square roots, both up to rounding."""
+    """Whole numbers whose errors, if any, are their square roots, when rounded to five and to three digits."""
     counts = np.round(values)
     if (counts < 0).any() or not np.allclose(values, counts, rtol=2e-5, atol=0):
         return False
@@ -166,12 +161,13 @@ def _check_errors(low: np.ndarray, high: np.ndarray, values: np.ndarray, errors:
 def _is_unfolded(table: FileBins, values: np.ndarray, variances: np.ndarray) -> bool:
     """Tell a measurement from a filled histogram by the marks that filling leaves in the errors."""
     normalised = _is_one(values.sum())
-    if table.meaning is Meaning.COUNT or not (table.published or normalised):
+    if table.kind == "count" or not (table.published or normalised):
         return False
     vanishing = bool(((values <= 0) & (variances > 0)).any())
     # A bin without jets has no error, and a bin with one has its weight for both value and error.
     if (variances == 0).any() or np.isclose(values**2, variances, rtol=1e-4, atol=0).any():
         return normalised and (vanishing or bool(variances.all()))
+    # Equal weights make the variances proportional to the values, to 2% if errors have three digits.
     return vanishing or not np.allclose(variances / values, variances.sum() / values.sum(), rtol=0.02, atol=0)
 
 
@@ -199,10 +195,10 @@ def _with_omitted_bins(histogram: Histogram, gaps: np.ndarray, starts: np.ndarra
         end = histogram.edges[gap]
         if not (is_sparse(histogram, gap - 1) or is_sparse(histogram, gap)):
             raise InputError(f"there is no value from {start:g} to {end:g}, between two well-filled bins")
-        count = max(1, round((end - start) / (start - histogram.edges[gap - 1])))
+        count = max(1, np.rint((end - start) / (start - histogram.edges[gap - 1])))
         check_limit(histogram.values.size + len(positions) + count, MAX_BINS + 2, "bins")
-        positions += [gap] * count
-        new_edges.extend(np.linspace(start, end, count, endpoint=False))
+        positions += [gap] * int(count)
+        new_edges.extend(np.linspace(start, end, int(count), endpoint=False))
     at = np.array(positions, dtype=int)
     # A measurement does not say that such a bin is empty, only that it is no fuller than its neighbours.
     sizes = histogram.values**2 + histogram.variances

@@ -57,9 +57,12 @@ def read(path: Path, weight: str | None) -> Iterator[Chunk]:
 
 
 @contextmanager
-def _damage_refused(place: str) -> Iterator[None]:
+def damage_refused(place: str) -> Iterator[None]:
+    """Refuse the file if uproot fails within the block."""
     try:
         yield
+    except InputError:
+        raise
     # Damaged bytes surface as almost any exception of uproot or of a decompressor.
     except Exception as error:
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
@@ -92,7 +95,7 @@ class _Tree:
     def array(self, column: str, events: range) -> ak.Array:
         if column not in self.columns:
             raise InputError(f"the branch {column} is missing")
-        with _damage_refused(f"the branch {column}, events {events.start} to {events.stop - 1}"):
+        with damage_refused(f"the branch {column}, events {events.start} to {events.stop - 1}"):
             return self.columns[column].array(entry_start=events.start, entry_stop=events.stop)
 
     def flat(self, column: str, events: range, dtype: type = float) -> np.ndarray:
@@ -115,7 +118,7 @@ def _open_tables(path: Path, stack: ExitStack) -> dict[str, _Tree]:
         with open_decompressed(path) as stream:
             shutil.copyfileobj(stream, source)
     size = source.seek(0, 2)
-    with _damage_refused("its directory"):
+    with damage_refused("its directory"):
         directory = stack.enter_context(uproot.open(source, array_cache=None))
         if size < directory.file.fEND:
             raise EOFError(f"it has {size} of its {directory.file.fEND} bytes")
