@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from .errors import InputError
 from .ntuple import CONSTITUENTS, SCALARS, open_root
+from .readers.root import holds_numbers
 
 BYTES_PER_CHUNK = 16_000_000
 MAX_JETS_PER_EVENT = 1_000
@@ -213,10 +214,7 @@ class _Entries:
             raise InputError(f"{self._name(column)}, entry {self._start + ak.argmax(wrong)}: {problem}")
 
     def _checked(self, column: str, array: ak.Array) -> ak.Array:
-        leaf = array.type.content
-        while isinstance(leaf, ak.types.ListType | ak.types.RegularType):
-            leaf = leaf.content
-        if not isinstance(leaf, ak.types.NumpyType) or leaf.parameter("__array__"):
+        if not holds_numbers(array):
             raise InputError(f"{self._name(column)} holds {str(array.type.content)[:60]}, not numbers")
         array = ak.from_regular(array, axis=None)
         self._refuse(column, ~np.isfinite(array), "a value is not finite")

@@ -35,12 +35,15 @@ def bin_limits(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return low - distances.mean() / 2, high + distances.mean() / 2
 
 
+def refuse_bins(wrong: np.ndarray, low: np.ndarray, high: np.ndarray, cause: str) -> None:
+    if wrong.any():
+        raise InputError(f"the bin from {low[wrong][0]:g} to {high[wrong][0]:g} {cause}")
+
+
 def gaps_between(low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """The indices of the bins that begin above the end of the last. Overlapping bins are refused."""
     widths = high - low
-    if (widths <= 0).any():
-        at = (widths <= 0).argmax()
-        raise InputError(f"the bin from {low[at]:g} to {high[at]:g} does not end above its start")
+    refuse_bins(widths <= 0, low, high, "does not end above its start")
     distances = (low[1:] - high[:-1]) / np.minimum(widths[1:], widths[:-1])
     if not (distances >= -EDGE_TOLERANCE).all():  # Two underflows give NaN.
         at = distances.argmin()

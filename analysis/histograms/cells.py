@@ -6,15 +6,15 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
 import numpy as np
 
-from jettopics.analysis.histograms.limits import MAX_CELLS, check_limit
 from jettopics.reconstruction.errors import InputError
+
+from .limits import MAX_CELLS, check_limit
 
 _DELIMITERS = "\t;|, "
 _SAMPLED_ROWS = 200  # Enough to get past any title when choosing the delimiter.
@@ -94,11 +94,8 @@ class DelimitedText:
             raise InputError(f"{place}: {what} must be a number, not {repr(cell[:40]) if cell else 'empty'}")
         return float(cell.replace(",", "."))
 
-    def column(self, rows: Sequence[Row], column: int, what: str) -> np.ndarray:
-        return np.array([self.number(row, column, what) for row in rows])
-
-    def numbers_after(self, row: Row, labels: int, what: str) -> np.ndarray:
-        return np.array([self.number(row, column, what) for column in range(labels, len(row.cells))])
+    def numbers_after_name(self, row: Row, what: str) -> np.ndarray:
+        return np.array([self.number(row, column, what) for column in range(1, len(row.cells))])
 
 
 def _split(text: str, delimiter: str, limit: int | None = None) -> list[Row]:

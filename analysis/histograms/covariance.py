@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from jettopics.analysis.histograms.limits import MAX_MATRIX_BINS, check_limit
 from jettopics.reconstruction.errors import InputError
 from jettopics.topics.histogram import Histogram
+
+from .limits import MAX_MATRIX_BINS, check_limit
 
 _ROUNDING = 0.011
 """Correlations are often published with two decimals."""
@@ -64,6 +65,7 @@ def _correlation(matrix: np.ndarray) -> np.ndarray:
     scale = np.outer(errors, errors)
     if (asymmetric := np.abs(matrix - matrix.T) > _ROUNDING * scale).any():
         raise InputError(f"the matrix is not symmetric: {_element(asymmetric)} differs from its mirror image")
+    # Errors and covariances of two digits each can put a correlation of 1 as high as 1.1.
     if (beyond := np.abs(matrix) > (1 + 10 * _ROUNDING) * scale).any():
         raise InputError(f"the matrix is not positive: {_element(beyond)} means a correlation beyond ±1")
     correlation = np.divide((matrix + matrix.T) / 2, scale, out=np.eye(len(matrix)), where=scale > 0)

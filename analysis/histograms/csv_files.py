@@ -8,9 +8,10 @@ from functools import partial
 
 import numpy as np
 
-from jettopics.analysis.histograms.cells import DelimitedText, Row, is_number
-from jettopics.analysis.histograms.table import FileBins, Readers, ValueKind
 from jettopics.reconstruction.errors import InputError
+
+from .cells import DelimitedText, Row, is_number
+from .table import FileBins, Readers, ValueKind
 
 _HEADINGS = {
     "name": r"name|sample|histogram",
@@ -30,25 +31,25 @@ _SUBSTRUCTURE_COLUMNS = {"name": 0, "centre": 1, "half width": 2, "value": 3, "e
 _BIN_ROW_NAMES = ("", "name", "sample", "histogram", "n", "bin", "multiplicity")
 
 
-def readers(text: str, matrices: bool) -> Readers:
-    sheet = DelimitedText(text)
+def readers(content: str, matrices: bool) -> Readers:
+    text = DelimitedText(content)
     if matrices:
-        return {"": partial(_matrix, sheet)}
-    for position, row in enumerate(sheet.rows):
-        if not row.numeric and (columns := _header_columns(row, sheet.delimiter)):
-            return _column_readers(sheet, sheet.rows[position + 1 :], columns, row)
-    named = [row for row in sheet.rows if row.numeric > 1 and not is_number(row[0]) and not row.is_comment]
-    if not named or any(row.numeric > 1 and is_number(row[0]) for row in sheet.rows):
+        return {"": partial(_matrix, text)}
+    for position, row in enumerate(text.rows):
+        if not row.numeric and (columns := _header_columns(row, text.delimiter)):
+            return _column_readers(text, text.rows[position + 1 :], columns, row)
+    named = [row for row in text.rows if row.numeric > 1 and not is_number(row[0]) and not row.is_comment]
+    if not named or any(row.numeric > 1 and is_number(row[0]) for row in text.rows):
         raise InputError(
             "it holds no histogram: it needs a header with the columns low and high, one of count, value "
             "and density, and perhaps error; or rows that each begin with the name of a histogram"
         )
     # Rows that only look like data of a known histogram must fail as such, not vanish.
     names = {row[0].casefold() for row in named}
-    rows = [row for row in sheet.rows if row[0].casefold() in names]
+    rows = [row for row in text.rows if row[0].casefold() in names]
     if len(names) < len(named) and np.median([row.numeric for row in named]) <= len(_SUBSTRUCTURE_COLUMNS):
-        return _column_readers(sheet, rows, _SUBSTRUCTURE_COLUMNS, None)
-    return _row_readers(sheet, rows)
+        return _column_readers(text, rows, _SUBSTRUCTURE_COLUMNS, None)
+    return _row_readers(text, rows)
 
 
 def _plain(heading: str) -> str:
@@ -83,7 +84,7 @@ def _header_columns(row: Row, delimiter: str) -> dict[str, int] | None:
 
 
 def _column_readers(
-    sheet: DelimitedText, rows: list[Row], columns: dict[str, int], header: Row | None
+    text: DelimitedText, rows: list[Row], columns: dict[str, int], header: Row | None
 ) -> Readers:
     numeric = [column for role, column in columns.items() if role != "name"]
     totals = () if columns.get("name") == 0 else ("total", "sum")
@@ -108,14 +109,12 @@ def _column_readers(
         groups[spellings.setdefault(name.casefold(), name)].append(row)
     if all(len(group) == 1 for group in groups.values()):
         groups = {"": [group[0] for group in groups.values()]}  # The column names bins, not histograms.
-    return {name: partial(_column_bins, sheet, group, columns, in_percent) for name, group in groups.items()}
+    return {name: partial(_column_bins, text, group, columns, in_percent) for name, group in groups.items()}
 
 
-def _column_bins(
-    sheet: DelimitedText, rows: list[Row], columns: dict[str, int], in_percent: bool
-) -> FileBins:
+def _column_bins(text: DelimitedText, rows: list[Row], columns: dict[str, int], in_percent: bool) -> FileBins:
     def read(role: str) -> np.ndarray:
-        return sheet.column(rows, columns[role], f"the {role}")
+        return np.array([text.number(row, columns[role], f"the {role}") for row in rows])
 
     if {"low", "high"} <= columns.keys():
         low, high = read("low"), read("high")
@@ -130,59 +129,57 @@ def _column_bins(
     return FileBins(low, high, values, errors, kind, published=True)
 
 
-def _is_bin_heading(sheet: DelimitedText, row: Row) -> bool:
+def _is_bin_heading(text: DelimitedText, row: Row) -> bool:
     """Whether the cells after the first rise, as those of a heading of bins do."""
-    return bool((np.diff(sheet.numbers_after(row, 1, "each cell")) > 0).all())
+    return bool((np.diff(text.numbers_after_name(row, "each cell")) > 0).all())
 
 
-def _row_readers(sheet: DelimitedText, rows: list[Row]) -> Readers:
+def _row_readers(text: DelimitedText, rows: list[Row]) -> Readers:
     """One histogram a row, for n = 0, 1, 2, … unless the first row numbers the bins."""
     bins = None
-    if len(rows) > 1 and rows[0][0].casefold() in _BIN_ROW_NAMES and _is_bin_heading(sheet, rows[0]):
+    if len(rows) > 1 and rows[0][0].casefold() in _BIN_ROW_NAMES and _is_bin_heading(text, rows[0]):
         bins, *rows = rows
     by_name: dict[str, Row] = {}
     for row in rows:
         if (first := by_name.setdefault(row[0].casefold(), row)).cells != row.cells:
             raise InputError(f"lines {first.line} and {row.line} are both named {row[0]!r}")
     return {
-        row[0]: partial(_row_bins, sheet, row, by_name.get(f"{name}_error"), bins)
+        row[0]: partial(_row_bins, text, row, by_name.get(f"{name}_error"), bins)
         for name, row in by_name.items()
         if not name.endswith("_error")
     }
 
 
-def _row_bins(sheet: DelimitedText, row: Row, error_row: Row | None, bin_row: Row | None) -> FileBins:
+def _row_bins(text: DelimitedText, row: Row, error_row: Row | None, bin_row: Row | None) -> FileBins:
     for other in (error_row, bin_row):
         if other and len(other.cells) != len(row.cells):
             raise InputError(
                 f"line {row.line} has {len(row.cells) - 1} bins, but line {other.line} has "
                 f"{len(other.cells) - 1}"
             )
-    counts = sheet.numbers_after(row, 1, "a count")
-    errors = sheet.numbers_after(error_row, 1, "an error") if error_row else None
-    bins = sheet.numbers_after(bin_row, 1, "a bin") if bin_row else np.arange(counts.size)
+    counts = text.numbers_after_name(row, "a count")
+    errors = text.numbers_after_name(error_row, "an error") if error_row else None
+    bins = text.numbers_after_name(bin_row, "a bin") if bin_row else np.arange(counts.size)
     return FileBins(bins, bins, counts, errors)
 
 
-def _matrix(sheet: DelimitedText) -> np.ndarray:
+def _matrix(text: DelimitedText) -> np.ndarray:
     """A block of numbers, perhaps with labels above and to the left, or one triangle of it."""
-    rows = [row for row in sheet.rows if row.numeric and not row.is_comment]
+    rows = [row for row in text.rows if row.numeric and not row.is_comment]
+    # Titles with one number, such as a year, may stand above.
     while len(rows) > 1 and not is_number(rows[0][0]) and rows[0].numeric == 1 < rows[1].numeric - 1:
         rows = rows[1:]
     if not rows:
         raise InputError("it holds no numbers")
     width = max(len(row.cells) for row in rows)
-    has_header = (len(rows) == width + 1 or not is_number(rows[0][0])) and _is_bin_heading(sheet, rows[0])
+    has_header = (len(rows) == width + 1 or not is_number(rows[0][0])) and _is_bin_heading(text, rows[0])
     rows = rows[has_header:]
     labels = int(width == len(rows) + 1)
     if width - labels != len(rows):
         raise InputError(f"the matrix has {len(rows)} rows and {width} columns, and must be square")
-    return np.array(
-        [
-            [
-                sheet.number(row, column, "an element") if row[column] else np.nan
-                for column in range(labels, width)
-            ]
-            for row in rows
-        ]
-    )
+    matrix = np.full((len(rows), len(rows)), np.nan)
+    for index, row in enumerate(rows):
+        for column in range(labels, width):
+            if row[column]:
+                matrix[index, column - labels] = text.number(row, column, "an element")
+    return matrix

@@ -12,9 +12,10 @@ import yaml
 from numpy.typing import ArrayLike
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
-from jettopics.analysis.histograms.limits import MAX_MATRIX_BINS, check_limit, check_yaml_size
-from jettopics.analysis.histograms.table import FileBins, Readers, ValueKind
 from jettopics.reconstruction.errors import InputError, located
+
+from .limits import MAX_MATRIX_BINS, check_limit, check_yaml_size
+from .table import FileBins, Readers, ValueKind
 
 _MISSING = ("", "-", "--", "–", "—", "nan", ".nan", "n/a")
 # Texts are cut short before they meet these patterns, which would be slow on long ones.

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from jettopics.analysis.histograms.table import FileBins, interpret
 from jettopics.reconstruction.errors import InputError
 from jettopics.topics.histogram import Histogram
+
+from .table import FileBins, interpret
 
 
 def as_histogram(obj: Any, *, whole_numbers: bool = False) -> Histogram:
@@ -27,8 +28,11 @@ def as_histogram(obj: Any, *, whole_numbers: bool = False) -> Histogram:
         return obj
     if all(hasattr(obj, name) for name in ("axes", "values", "variances")):
         table = _plottable_table(obj)
-    elif isinstance(obj, tuple | list) and len(obj) == 2 and np.ndim(obj[0]) == np.ndim(obj[1]) == 1:
-        counts, edges = (np.asarray(part, dtype=np.float64) for part in obj)
+    elif isinstance(obj, tuple | list) and len(obj) == 2 and not any(map(np.isscalar, obj)):
+        try:
+            counts, edges = (np.fromiter(part, np.float64) for part in obj)
+        except (TypeError, ValueError) as error:
+            raise InputError("(counts, edges) must be two flat lists of numbers") from error
         if edges.size != counts.size + 1:
             raise InputError(f"(counts, edges) has {counts.size} counts and so needs {counts.size + 1} edges")
         table = FileBins(edges[:-1], edges[1:], counts, None)
@@ -59,6 +63,7 @@ def _plottable_table(plottable: Any) -> FileBins:
         low, high = np.append(low, high.max()), np.append(high, np.inf)
     if underflow:
         low, high = np.append(-np.inf, low), np.append(low.min(), high)
+    # Ten counts share a factor by chance once in a thousand times.
     if variances is None and np.count_nonzero(values) >= 10 and np.isfinite(values).all():
         weight = np.gcd.reduce(values.astype(np.int64))
         if weight > 1:

@@ -8,11 +8,12 @@ from typing import IO, Any
 
 import numpy as np
 
-from jettopics.analysis.histograms.hepdata_files import kind_in_header, symmetrised
-from jettopics.analysis.histograms.limits import MAX_BYTES, check_limit
-from jettopics.analysis.histograms.table import FileBins, Readers
 from jettopics.reconstruction.errors import InputError
 from jettopics.reconstruction.readers.root import damage_refused
+
+from .hepdata_files import kind_in_header, symmetrised
+from .limits import MAX_BYTES, check_limit
+from .table import FileBins, Readers
 
 _ERROR_SOURCE = re.compile(r"(.*Hist1D_y\d+)_e\d+(plus|minus)?")
 """HEPData's ROOT export keeps each source of error in a histogram of its own."""

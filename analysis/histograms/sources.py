@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import difflib
+import io
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from jettopics.analysis.histograms import csv_files, hepdata_files, root_files
-from jettopics.analysis.histograms.covariance import with_covariance
-from jettopics.analysis.histograms.limits import MAX_BYTES, check_limit
-from jettopics.analysis.histograms.table import Readers, interpret
+import numpy as np
+
 from jettopics.reconstruction.errors import InputError, located
 from jettopics.reconstruction.readers.root import recognises as is_root
 from jettopics.topics.histogram import Histogram
+
+from . import csv_files, hepdata_files, root_files
+from .covariance import with_covariance
+from .limits import MAX_BYTES, check_limit
+from .table import Readers, interpret
 
 _TRUTH_SUFFIXES = ("_quark_truth", "_gluon_truth")
 _LISTED_NAMES = 8  # As many as a message of one line can hold.
@@ -92,21 +96,24 @@ def _opened(source: str | Path, matrices: bool) -> Iterator[tuple[Readers, str]]
     """The file's histograms or matrices, and the name of the one that is meant. Failures name the source."""
     path, name = split_source(source)
     try:
-        with located(source), path.open(encoding="utf-8-sig", errors="replace") as file:
-            if is_root(file.buffer.read(5)):
-                readers = root_files.readers(file.buffer, matrices)
-            else:
-                check_limit(path.stat().st_size, MAX_BYTES, "bytes")
-                file.seek(0)
-                if "\0" in (text := file.read()):
-                    raise InputError(
-                        "it is neither a ROOT file nor UTF-8 text; save the table as CSV in UTF-8"
-                    )
-                hepdata = path.suffix.lower() in (".yaml", ".yml", ".json") or "dependent_variables" in text
-                readers = (hepdata_files if hepdata else csv_files).readers(text, matrices)
+        # Numbers that overflow need no warning, since they are refused as not finite.
+        with located(source), np.errstate(all="ignore"), path.open("rb") as file:
+            readers = _readers(path, file, matrices)
             yield readers, _choose(name, list(readers), "matrix" if matrices else "histogram")
     except OSError as error:
         raise type(error)(f"{error.filename or source}: {error.strerror or error}") from error
+
+
+def _readers(path: Path, file: io.BufferedReader, matrices: bool) -> Readers:
+    if is_root(file.peek()):
+        return root_files.readers(file, matrices)
+    check_limit(path.stat().st_size, MAX_BYTES, "bytes")
+    with io.TextIOWrapper(file, "utf-8-sig", errors="replace") as stream:
+        text = stream.read()
+    if "\0" in text:
+        raise InputError("it is neither a ROOT file nor UTF-8 text; save the table as CSV in UTF-8")
+    is_hepdata = path.suffix.lower() in (".yaml", ".yml", ".json") or "dependent_variables" in text
+    return (hepdata_files if is_hepdata else csv_files).readers(text, matrices)
 
 
 def _choose(wanted: str | None, names: Sequence[str], kind: str) -> str:

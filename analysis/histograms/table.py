@@ -8,10 +8,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from jettopics.analysis.histograms.binning import EDGE_TOLERANCE, are_whole, bin_limits, gaps_between
-from jettopics.analysis.histograms.limits import MAX_BINS, check_limit
 from jettopics.reconstruction.errors import InputError
 from jettopics.topics.histogram import Histogram
+
+from .binning import EDGE_TOLERANCE, are_whole, bin_limits, gaps_between, refuse_bins
+from .limits import MAX_BINS, check_limit
 
 SPARSE_ENTRIES = 10  # Next to a bin with fewer effective entries, an empty bin is no surprise.
 _UNIT_TOLERANCE = 0.03  # Published distributions miss unit area by rounding and by jets outside their range.
@@ -48,7 +49,6 @@ def is_sparse(histogram: Histogram, index: int) -> bool:
     return bool(histogram.values[index] ** 2 <= SPARSE_ENTRIES * histogram.variances[index])
 
 
-@np.errstate(all="ignore")  # What overflows is refused below.
 def interpret(
     table: FileBins, *, values_are_densities: bool = False, whole_numbers: bool = False
 ) -> Histogram:
@@ -64,9 +64,14 @@ def interpret(
         values, errors = values * (high - low), errors * (high - low)
     if _are_counts(values, errors):
         values = variances = np.round(values)
-    else:
-        _check_errors(low, high, values, errors)
+    elif errors.any():
+        refuse_bins((errors == 0) & (values != 0), low, high, "has a value but no error")
         variances = errors**2
+    else:
+        raise InputError(
+            "it has no errors, and its values are not whole counts from which they would follow; give the "
+            "counts, or the errors (a column 'error' in CSV, Sumw2 in ROOT, Weight storage in hist)"
+        )
     edges = _finite_edges(low, high, values)
     if not np.isfinite([np.ptp(edges), *(values**2 + variances)]).all() or (np.diff(edges) <= 0).any():
         raise InputError("its edges or contents are too large to compute with")
@@ -85,22 +90,18 @@ def interpret(
 def _checked_bins(table: FileBins, keep_flow: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Rising edges, values and errors (zeros for none), without flow bins that are of no use."""
     errors = table.errors
-    # Filling each bin once, with its content for a weight, leaves errors that only repeat the values.
+    # Filling each bin once, with its content for a weight, leaves errors that repeat the values (as floats).
     if errors is None or np.allclose(errors, np.abs(table.values), rtol=1e-6, atol=0):
         errors = np.zeros_like(table.values)
-    bins = np.array([table.low, table.high, table.values, errors], dtype=np.float64)
-    for wrong, cause in (
-        (~(bins[0] < np.inf) | ~(bins[1] > -np.inf), "has impossible edges"),
-        (~(np.abs(bins[2]) < _HUGE), "has a value that is not finite"),
-        (~(bins[3] < _HUGE) | (bins[3] < 0), "has an error that is negative or not finite"),
-    ):
-        if wrong.any():
-            raise InputError(f"the bin from {bins[0, wrong][0]:g} to {bins[1, wrong][0]:g} {cause}")
-    closed = np.isfinite(bins[:2]).all(axis=0)
-    if not bins[2, closed].any():
-        raise InputError("the histogram is empty" + (" within its range" if bins[2].any() else ""))
-    check_limit(int(closed.sum()), MAX_BINS, "bins")
-    bins = bins[:, closed | (keep_flow & (bins[2] != 0))]
+    low, high, values, errors = bins = np.array([table.low, table.high, table.values, errors], np.float64)
+    refuse_bins(~(low < np.inf) | ~(high > -np.inf), low, high, "has impossible edges")
+    refuse_bins(~(np.abs(values) < _HUGE), low, high, "has a value that is not finite")
+    refuse_bins(~(errors < _HUGE) | (errors < 0), low, high, "has an error that is negative or not finite")
+    closed = np.isfinite(low) & np.isfinite(high)
+    if not values[closed].any():
+        raise InputError("the histogram is empty" + (" within its range" if values.any() else ""))
+    check_limit(closed.sum(), MAX_BINS, "bins")
+    bins = bins[:, closed | (keep_flow & (values != 0))]
     low, high, values, errors = bins[:, np.argsort(bins[0], kind="stable")]
     return *bin_limits(low, high), values, errors
 
@@ -148,23 +149,13 @@ def _are_counts(values: np.ndarray, errors: np.ndarray) -> bool:
     return not errors.any() or bool(np.allclose(errors, np.sqrt(counts), rtol=0.005, atol=0))
 
 
-def _check_errors(low: np.ndarray, high: np.ndarray, values: np.ndarray, errors: np.ndarray) -> None:
-    if not errors.any():
-        raise InputError(
-            "it has no errors, and its values are not whole counts from which they would follow; give the "
-            "counts, or the errors (a column 'error' in CSV, Sumw2 in ROOT, Weight storage in hist)"
-        )
-    if (exact := (errors == 0) & (values != 0)).any():
-        raise InputError(f"the bin from {low[exact][0]:g} to {high[exact][0]:g} has a value but no error")
-
-
 def _is_unfolded(table: FileBins, values: np.ndarray, variances: np.ndarray) -> bool:
     """Tell a measurement from a filled histogram by the marks that filling leaves in the errors."""
     normalised = _is_one(values.sum())
     if table.kind == "count" or not (table.published or normalised):
         return False
     vanishing = bool(((values <= 0) & (variances > 0)).any())
-    # A bin without jets has no error, and a bin with one has its weight for both value and error.
+    # A bin without jets has no error, and a bin with one has its weight for both value and error, to five digits.
     if (variances == 0).any() or np.isclose(values**2, variances, rtol=1e-4, atol=0).any():
         return normalised and (vanishing or bool(variances.all()))
     # Equal weights make the variances proportional to the values, to 2% if errors have three digits.
@@ -192,10 +183,14 @@ def _with_omitted_bins(histogram: Histogram, gaps: np.ndarray, starts: np.ndarra
     positions: list[int] = []
     new_edges: list[float] = []
     for gap, start in zip(gaps, starts, strict=True):
-        end = histogram.edges[gap]
+        end, width = histogram.edges[gap], start - histogram.edges[gap - 1]
         if not (is_sparse(histogram, gap - 1) or is_sparse(histogram, gap)):
             raise InputError(f"there is no value from {start:g} to {end:g}, between two well-filled bins")
-        count = max(1, np.rint((end - start) / (start - histogram.edges[gap - 1])))
+        if width <= 0:
+            raise InputError(
+                f"there is no value from {start:g} to {end:g}, next to the underflow; add its row"
+            )
+        count = max(1, np.rint((end - start) / width))
         check_limit(histogram.values.size + len(positions) + count, MAX_BINS + 2, "bins")
         positions += [gap] * int(count)
         new_edges.extend(np.linspace(start, end, int(count), endpoint=False))

@@ -20,7 +20,7 @@ from .text import TextBlock, numbers_unless, positive_or_none, read_blocks
 from .weights import choose_weight
 
 _FILE_HEADER = re.compile(rb"#\s*JETSCAPE_FINAL_STATE\s+v\d")
-_EVENT_HEADER = re.compile(rb"#.*?(?:\bEvent\s.*\bN_(?:hadrons|partons)|Event\s*\d+\s*ID)\s+(\d+)")
+_EVENT_HEADER = re.compile(rb"#.*?(?:\bEvent\s.*\bN_(?:hadrons|partons)|Event\s*\d+\s*ID)\s+(\d{1,9})")
 _LAYOUT = numbers_unless(b"#")
 _PB_PER_MB = 1e9
 
@@ -51,7 +51,7 @@ def read(path: Path, weight: str | None) -> Iterator[Chunk]:
                 footer_due = True
             elif b"sigmaGen" in words:
                 footer_due = False
-                if b"sigmaErr" not in words:
+                if b"sigmaErr" not in words[words.index(b"sigmaGen") :]:
                     raise block.error(row, "the line is cut")
                 cross_section = positive_or_none(words[words.index(b"sigmaGen") + 1], _PB_PER_MB)
         particles, status = _particles(block, np.array(events, int), np.array(announced, int))

@@ -69,6 +69,14 @@ def damage_refused(place: str) -> Iterator[None]:
         raise InputError(f"the ROOT file is cut or damaged in {place} ({cause})") from error
 
 
+def holds_numbers(array: ak.Array) -> bool:
+    """Whether a branch has plain numbers, in lists of any depth, and not text or records."""
+    leaf = array.type.content
+    while isinstance(leaf, ak.types.ListType | ak.types.RegularType):
+        leaf = leaf.content
+    return isinstance(leaf, ak.types.NumpyType) and not leaf.parameter("__array__")
+
+
 class _Tree:
     """A TTree or an RNTuple. Of two columns with the same name, the first counts."""
 
@@ -96,16 +104,31 @@ class _Tree:
         if column not in self.columns:
             raise InputError(f"the branch {column} is missing")
         with damage_refused(f"the branch {column}, events {events.start} to {events.stop - 1}"):
-            return self.columns[column].array(entry_start=events.start, entry_stop=events.stop)
+            array = self.columns[column].array(entry_start=events.start, entry_stop=events.stop)
+        if not holds_numbers(array):
+            raise InputError(f"the branch {column} does not hold numbers")
+        return array
 
-    def flat(self, column: str, events: range, dtype: type = float) -> np.ndarray:
-        return ak.to_numpy(ak.ravel(self.array(column, events))).astype(dtype)
+    def lists(self, column: str, events: range) -> ak.Array:
+        if (array := self.array(column, events)).ndim != 2:
+            raise InputError(f"the branch {column} does not hold a list for each event")
+        return array
+
+    def flat(self, column: str, events: range) -> np.ndarray:
+        return ak.to_numpy(ak.ravel(self.array(column, events))).astype(float)
 
     def pids(self, column: str, events: range) -> tuple[np.ndarray, np.ndarray]:
         """The event and the id of each particle."""
-        lists = self.array(column, events)
+        lists = self.lists(column, events)
         event = np.repeat(np.arange(len(lists)), ak.to_numpy(ak.num(lists)))
         return event, ak.to_numpy(ak.flatten(lists)).astype(int)
+
+    def per_particle(self, column: str, events: range, event: np.ndarray, dtype: type = float) -> np.ndarray:
+        """Another column of the particles whose events `pids` gave."""
+        values = ak.to_numpy(ak.flatten(self.lists(column, events))).astype(dtype)
+        if len(values) != len(event):
+            raise InputError(f"the branch {column} has {len(values)} values for {len(event)} particles")
+        return values
 
 
 def _open_tables(path: Path, stack: ExitStack) -> dict[str, _Tree]:
@@ -136,9 +159,11 @@ def _delphes_particles(table: _Tree) -> str | None:
 
 def _delphes_chunk(table: _Tree, events: range, collection: str, wanted_weight: str | None) -> Chunk:
     event, pid = table.pids(f"{collection}.PID", events)
-    momentum = np.stack([table.flat(f"{collection}.{name}", events) for name in ("Px", "Py", "Pz", "E")])
+    momentum = np.stack(
+        [table.per_particle(f"{collection}.{name}", events, event) for name in ("Px", "Py", "Pz", "E")]
+    )
     _require_finite(momentum, event, events, "a momentum")
-    status = table.flat(f"{collection}.Status", events, int)
+    status = table.per_particle(f"{collection}.Status", events, event, int)
     first, second = (_mother_rows(table, f"{collection}.{name}", events, event) for name in ("M1", "M2"))
     # A vertex takes the number of its first incoming particle.
     end = np.full(len(pid), NO_VERTEX)
@@ -147,7 +172,7 @@ def _delphes_chunk(table: _Tree, events: range, collection: str, wanted_weight: 
     end[second[joint]] = first[joint]
 
     if wanted_weight is not None and "Weight.Weight" in table.columns:
-        weights = table.array("Weight.Weight", events)
+        weights = table.lists("Weight.Weight", events)
         index, note = choose_weight((), int(ak.min(ak.num(weights))), wanted_weight)
         weight = ak.to_numpy(weights[:, index]).astype(float)
     else:
@@ -159,8 +184,9 @@ def _delphes_chunk(table: _Tree, events: range, collection: str, wanted_weight: 
     cross_section = None
     if "Event.CrossSection" in table.columns:
         low, high = _CREDIBLE_CROSS_SECTIONS
-        last = float(table.flat("Event.CrossSection", events)[-1])
-        cross_section = last if low < last < high else None
+        estimates = table.flat("Event.CrossSection", events)
+        if len(estimates) and low < estimates[-1] < high:
+            cross_section = float(estimates[-1])
     return EventRecord(Particles(event, pid, momentum), status, first, end).chunk(
         weight, cross_section, [note]
     )
@@ -174,8 +200,10 @@ def _pfnano_chunk(table: _Tree, events: range, wanted_weight: str | None) -> Chu
         entries = _nano_particles(table, "GenPart", events)
         mother = _mother_rows(table, "GenPart_genPartIdxMother", events, entries.event)
         # Pruning makes any survivor of a shower look like a copy; the flag tells the true ones.
-        is_copy = table.flat("GenPart_statusFlags", events, int) & _FROM_HARD_PROCESS > 0
-        status = table.flat("GenPart_status", events, int)
+        is_copy = (
+            table.per_particle("GenPart_statusFlags", events, entries.event, int) & _FROM_HARD_PROCESS > 0
+        )
+        status = table.per_particle("GenPart_status", events, entries.event, int)
         origin = np.where(is_copy | (status == 23), mother, NO_VERTEX)
         partons = EventRecord(entries, status, origin, np.arange(len(status))).hard_partons()
         _require_finite(partons.momentum, partons.event, events, "a hard parton's momentum")
@@ -193,20 +221,23 @@ def _pfnano_chunk(table: _Tree, events: range, wanted_weight: str | None) -> Chu
 
 
 def _nano_particles(table: _Tree, collection: str, events: range) -> Particles:
-    pt, eta, phi, mass = (table.flat(f"{collection}_{name}", events) for name in ("pt", "eta", "phi", "mass"))
+    event, pid = table.pids(f"{collection}_pdgId", events)
+    pt, eta, phi, mass = (
+        table.per_particle(f"{collection}_{name}", events, event) for name in ("pt", "eta", "phi", "mass")
+    )
     # Incoming partons have no pT and an η in the tens of thousands.
     with np.errstate(over="ignore", invalid="ignore"):
         pz = pt * np.sinh(eta)
         momentum = np.stack([pt * np.cos(phi), pt * np.sin(phi), pz, np.sqrt(pt**2 + pz**2 + mass**2)])
     momentum[:, (pt == 0) & (np.abs(eta) > 700)] = 0
-    return Particles(*table.pids(f"{collection}_pdgId", events), momentum)
+    return Particles(event, pid, momentum)
 
 
 def _mother_rows(table: _Tree, column: str, events: range, event: np.ndarray) -> np.ndarray:
     """A column of positions in each event's list, as rows of the flat arrays; −1 where there is none."""
     if column not in table.columns:
         return np.full(len(event), -1)
-    mother, counts = table.flat(column, events, int), np.bincount(event)
+    mother, counts = table.per_particle(column, events, event, int), np.bincount(event)
     return np.where(
         (mother >= 0) & (mother < counts[event]), mother + (np.cumsum(counts) - counts)[event], -1
     )

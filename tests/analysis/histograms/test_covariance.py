@@ -4,6 +4,7 @@ import uproot
 import yaml
 
 from jettopics.analysis.histograms import read_covariance, read_histogram
+from jettopics.reconstruction.errors import InputError
 
 CORRELATION = np.array([[1, 0.5, -0.2], [0.5, 1, 0.1], [-0.2, 0.1, 1]])
 DENSITY_ERRORS, WIDTHS = np.array([0.03, 0.02, 0.01]), np.array([1, 2, 4])
@@ -76,5 +77,5 @@ def test_rounding_of_a_singular_matrix_is_mended(text_file, histogram):
     ],
 )
 def test_refusals(text_file, histogram, text, message):
-    with pytest.raises(ValueError, match=rf"table\.csv: .*{message}"):
+    with pytest.raises(InputError, match=rf"table\.csv: .*{message}"):
         read_covariance(text_file(text), histogram)

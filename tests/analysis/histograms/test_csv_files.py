@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jettopics.analysis.histograms import limits, read_histogram, read_with_labels
+from jettopics.reconstruction.errors import InputError
 
 CLEAN = "low,high,density,error\n-0.5,3.5,0.1,0.01\n3.5,5.5,0.305,0.02\n5.5,9.5,-0.0025,0.005\n"
 LINES = CLEAN.splitlines()
@@ -84,12 +85,12 @@ def test_thousands(text_file, text):
     ids=lambda text: str(text)[:30],
 )
 def test_refusals(text_file, text, message):
-    with pytest.raises(ValueError, match=rf"table\.csv: .*{message}"):
+    with pytest.raises(InputError, match=rf"table\.csv: .*{message}"):
         read_histogram(text_file(text))
 
 
 def test_size_limit(text_file):
-    with pytest.raises(ValueError, match="bytes are over the limit"):
+    with pytest.raises(InputError, match="bytes are over the limit"):
         read_histogram(text_file(b"\n" * (limits.MAX_BYTES + 1)))
 
 
@@ -129,7 +130,7 @@ def test_rows_with_errors_and_labelled_companions(text_file):
     assert not histogram.unfolded
     assert [part.total for part in read_with_labels(path)[1:]] == [6, 3]
     assert len(read_with_labels(text_file("a,1,2,3"))) == 1
-    with pytest.raises(ValueError, match="a_gluon_truth"):
+    with pytest.raises(InputError, match="a_gluon_truth"):
         read_with_labels(text_file("a,1,2,3\na_quark_truth,1,1,1"))
 
 

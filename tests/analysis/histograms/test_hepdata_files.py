@@ -5,6 +5,7 @@ import pytest
 import yaml
 
 from jettopics.analysis.histograms import read_histogram
+from jettopics.reconstruction.errors import InputError
 
 UNEVEN = [{"low": 0, "high": 1}, {"low": 1, "high": 3}, {"low": 3, "high": 7}]
 
@@ -63,7 +64,7 @@ def test_densities_by_header_or_normalisation(table, name, values, contents):
 def test_undeclared_values_in_uneven_bins(table):
     path = table(document(UNEVEN, variable([3, 2, 1], "rho")))
     assert read_histogram(path, values_are_densities=True).values.tolist() == [3, 4, 4]
-    with pytest.raises(ValueError, match="put 'density' or 'per bin'"):
+    with pytest.raises(InputError, match="put 'density' or 'per bin'"):
         read_histogram(path)
 
 
@@ -93,7 +94,7 @@ def test_variables_are_chosen_by_name_qualifier_or_position(table):
     path = table(document(UNEVEN, events(5, "central"), events(6, "forward"), variable([7, 2, 1], "Jets")))
     firsts = [read_histogram(f"{path}:{name}").values[0] for name in ("1", "Events, forward", "jets")]
     assert firsts == [5, 6, 7]
-    with pytest.raises(ValueError, match="'Events, central', 'Events, forward', 'Jets'"):
+    with pytest.raises(InputError, match="'Events, central', 'Events, forward', 'Jets'"):
         read_histogram(path)
 
 
@@ -115,7 +116,7 @@ def test_several_tables_in_one_file_and_json(table, text_file):
     ],
 )
 def test_refusals(table, content, message):
-    with pytest.raises(ValueError, match=rf"table\.yaml: .*{message}"):
+    with pytest.raises(InputError, match=rf"table\.yaml: .*{message}"):
         read_histogram(table(content))
 
 
@@ -131,5 +132,5 @@ def test_refusals(table, content, message):
     ids=range(5),
 )
 def test_limits_of_yaml(text_file, text, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         read_histogram(text_file(text, "table.yaml"))

@@ -4,6 +4,7 @@ import pytest
 import uproot
 
 from jettopics.analysis.histograms import as_histogram
+from jettopics.reconstruction.errors import InputError
 from jettopics.topics.histogram import Histogram
 
 
@@ -55,5 +56,5 @@ def test_counts_given_as_weights():
     ],
 )
 def test_refusals(source, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         as_histogram(source)

@@ -4,6 +4,7 @@ import pytest
 import uproot
 
 from jettopics.analysis.histograms import read_histogram, read_with_labels
+from jettopics.reconstruction.errors import InputError
 
 
 @pytest.fixture
@@ -24,7 +25,7 @@ def test_counts_in_a_folder_with_companions(root_file):
     assert histogram.edges.tolist() == [0, 2, 3, 7]
     assert histogram.values.tolist() == histogram.variances.tolist() == [5, 9, 0]
     assert [part.total for part in read_with_labels(path)[1:]] == [6, 7]
-    with pytest.raises(ValueError, match="no histogram 'n'; the nearest names are 'pp/n'"):
+    with pytest.raises(InputError, match="no histogram 'n'; the nearest names are 'pp/n'"):
         read_histogram(f"{path}:n")
 
 
@@ -41,7 +42,7 @@ def test_weights_and_flow(root_file):
 
 
 def test_scaled_without_errors(root_file):
-    with pytest.raises(ValueError, match="Sumw2"):
+    with pytest.raises(InputError, match="Sumw2"):
         read_histogram(root_file({"n": (np.array([0.4, 0.6]), np.arange(3.0))}))
 
 
@@ -70,9 +71,9 @@ def test_profile(root_file):
 
 def test_file_without_histograms_and_cut_file(root_file):
     path = root_file({"note": "text"})
-    with pytest.raises(ValueError, match="holds no histogram"):
+    with pytest.raises(InputError, match="holds no histogram"):
         read_histogram(path)
     path = root_file({"n": (np.arange(500.0), np.arange(501.0))})
     path.write_bytes(path.read_bytes()[:1500])
-    with pytest.raises(ValueError, match=r"^[^ ]*histograms\.root: the ROOT file is cut or damaged"):
+    with pytest.raises(InputError, match=r"^[^ ]*histograms\.root: the ROOT file is cut or damaged"):
         read_histogram(path)

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from jettopics.analysis.histograms import read_histogram, split_source
+from jettopics.reconstruction.errors import InputError
 
 
 @pytest.mark.parametrize(
@@ -32,11 +33,11 @@ def test_an_existing_file_decides(text_file):
 def test_names(text_file):
     path = text_file("dijet,1,2\ndijet_error,1,1\nphotonjet,3,4\n")
     assert read_histogram(f"{path}:PhotonJet").total == 7
-    with pytest.raises(ValueError, match=r"FILE:NAME with one of 'dijet', 'photonjet'$"):
+    with pytest.raises(InputError, match=r"FILE:NAME with one of 'dijet', 'photonjet'$"):
         read_histogram(path)
-    with pytest.raises(ValueError, match="nearest names are 'photonjet', 'dijet'"):
+    with pytest.raises(InputError, match="nearest names are 'photonjet', 'dijet'"):
         read_histogram(f"{path}:photon_jet")
-    with pytest.raises(ValueError, match="leave out ':n'"):
+    with pytest.raises(InputError, match="leave out ':n'"):
         read_histogram(f"{text_file('low,high,count' + chr(10) + '0,1,5')}:n")
 
 

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 import uproot
 
+from jettopics.reconstruction import InputError
 from jettopics.reconstruction.readers import read_events
 
 FIELDS = ("PID", "Status", "M1", "M2", "Px", "Py", "Pz", "E")
@@ -74,3 +75,13 @@ def test_another_root_file_is_refused_with_its_trees(tmp_path):
         file.mktree("jets", {"pt": np.array([1.0])})
     with pytest.raises(ValueError, match="its trees are: jets"):
         list(read_events(tmp_path / "jets.root"))
+
+
+@pytest.mark.parametrize("column", ["pt", "mass", "pdgId"])
+@pytest.mark.parametrize("values", [[1.0, 1.0], [[1.0], [1.0]], ["a", "b"]])
+def test_a_branch_of_the_wrong_shape_is_refused(tmp_path, column, values):
+    columns = {f"GenCands_{name}": ak.Array([[1, 2]] * 2) for name in ("pt", "eta", "phi", "mass", "pdgId")}
+    with uproot.recreate(tmp_path / "nano.root") as file:
+        file.mktree("Events", columns | {f"GenCands_{column}": ak.Array(values)})
+    with pytest.raises(InputError, match="the branch GenCands_"):
+        list(read_events(tmp_path / "nano.root"))

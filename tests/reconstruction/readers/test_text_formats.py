@@ -111,6 +111,11 @@ def test_a_cut_inside_an_event_is_refused(read, content, block_bytes, monkeypatc
     ("content", "message"),
     [
         (JETSCAPE.replace("0 211 83 5 3 0 4\n", ""), "line 2: the event is cut"),
+        (JETSCAPE.replace("N_hadrons\t2", "N_hadrons\t" + "9" * 20), "line 2: the event is cut"),
+        (
+            JETSCAPE.replace("sigmaGen\t0.002\tsigmaErr\t0.0001", "sigmaErr sigmaGen"),
+            "line 6: the line is cut",
+        ),
         (JETSCAPE.replace("5 3 0 4", "nan 3 0 4"), "line 3: the momentum"),
         (JETSCAPE.replace("0 211 83", "0 21 0"), "quarks and gluons"),
         (PU14.replace("3 0 0 4", "nan 0 0 4"), "line 9: the momentum"),
