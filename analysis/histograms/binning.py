@@ -11,6 +11,7 @@ EDGE_TOLERANCE = 0.01
 
 
 def are_whole(numbers: np.ndarray) -> bool:
+    # The tolerance is for edges that were computed, such as 10 × 0.3.
     return bool(np.allclose(numbers, np.round(numbers), rtol=0, atol=1e-6))
 
 
@@ -34,14 +35,17 @@ def bin_limits(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return low - distances.mean() / 2, high + distances.mean() / 2
 
 
+def refuse_bins(wrong: np.ndarray, low: np.ndarray, high: np.ndarray, cause: str) -> None:
+    if wrong.any():
+        raise InputError(f"the bin from {low[wrong][0]:g} to {high[wrong][0]:g} {cause}")
+
+
 def gaps_between(low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """The indices of the bins that begin above the end of the last. Overlapping bins are refused."""
     widths = high - low
-    if (widths <= 0).any():
-        at = (widths <= 0).argmax()
-        raise InputError(f"the bin from {low[at]:g} to {high[at]:g} does not end above its start")
+    refuse_bins(widths <= 0, low, high, "does not end above its start")
     distances = (low[1:] - high[:-1]) / np.minimum(widths[1:], widths[:-1])
-    if (distances < -EDGE_TOLERANCE).any():
+    if not (distances >= -EDGE_TOLERANCE).all():  # Two underflows give NaN.
         at = distances.argmin()
         raise InputError(
             f"the bins from {low[at]:g} to {high[at]:g} and from {low[at + 1]:g} to {high[at + 1]:g} overlap"

@@ -6,20 +6,19 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
 import numpy as np
 
-from jettopics.analysis.histograms.limits import check_limit
 from jettopics.reconstruction.errors import InputError
 
+from .limits import MAX_CELLS, check_limit
+
 _DELIMITERS = "\t;|, "
-_SAMPLED_ROWS = 200
-_MAX_CELLS = 2_000_000
-_NUMBER = re.compile(r"[+-]?((\d[\d.,]*|[.,]\d+)(e[+-]?\d+)?|inf(inity)?)", re.IGNORECASE)
+_SAMPLED_ROWS = 200  # Enough to get past any title when choosing the delimiter.
+_NUMBER = re.compile(r"[+-]?((\d[\d.,]*|[.,]\d+)(e[+-]?\d+)?|(?a:inf(inity)?))", re.IGNORECASE)
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?]|#+)")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,' ])\d{3}(\1\d{3})*(?!\1)([.,]\d+)?")
 """Digits in groups of three. With a single point or comma, that may as well be a decimal mark."""
@@ -55,7 +54,7 @@ class DelimitedText:
     def __init__(self, text: str) -> None:
         text = unicodedata.normalize("NFKC", text).replace("−", "-")
         self.delimiter = delimiter = max(_DELIMITERS, key=lambda candidate: _score(text, candidate))
-        check_limit(text.count(delimiter) + text.count("\n"), _MAX_CELLS, "cells")
+        check_limit(text.count(delimiter) + text.count("\n"), MAX_CELLS, "cells")
         rows = _split(text, delimiter)
         if text.count('"') % 2 and "\n" in (rows[-1].cells[-1] if rows else ""):
             opened = rows[-2].line if len(rows) > 1 else 0
@@ -95,11 +94,8 @@ class DelimitedText:
             raise InputError(f"{place}: {what} must be a number, not {repr(cell[:40]) if cell else 'empty'}")
         return float(cell.replace(",", "."))
 
-    def column(self, rows: Sequence[Row], column: int, what: str) -> np.ndarray:
-        return np.array([self.number(row, column, what) for row in rows])
-
-    def numbers_after(self, row: Row, labels: int, what: str) -> np.ndarray:
-        return np.array([self.number(row, column, what) for column in range(labels, len(row.cells))])
+    def numbers_after_name(self, row: Row, what: str) -> np.ndarray:
+        return np.array([self.number(row, column, what) for column in range(1, len(row.cells))])
 
 
 def _split(text: str, delimiter: str, limit: int | None = None) -> list[Row]:
