@@ -58,7 +58,7 @@ def main() -> None:
         print(f"{system}, skew-normal, over {options.seeds} seeds:")
         for name, column in zip(("CPU-s", "κ_AB", "κ_BA", "deviance", "ESS"), fits.T, strict=True):
             print(f"  {name:9} median {np.median(column):.4g}, from {column.min():.4g} to {column.max():.4g}")
-        others = timed(*pair, EstimatorSettings(skip=("skew-normal",)))[0]
+        others = timed(*pair, EstimatorSettings())[0]
         print(f"{system}, the other three estimators together: {others:.2f} CPU-s")
 
 

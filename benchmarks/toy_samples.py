@@ -27,6 +27,19 @@ WEIGHTS = {
 SMEARING = 6.0
 
 
+def weight_classes(distribution):
+    """A continuous distribution of weights as narrow classes."""
+    edges = np.geomspace(1e-3, 1e7, 140)
+    return np.sqrt(edges[1:] * edges[:-1]), -np.diff(distribution.sf(edges))
+
+
+# The first leaves a tenth of the jets as effective ones. The second has no finite variance, and is unseen.
+HEAVY_WEIGHTS = {
+    "log-normal weights": weight_classes(stats.lognorm(1.5)),
+    "Pareto weights": weight_classes(stats.pareto(1.5)),
+}
+
+
 def binned(distribution, edges=EDGES):
     """Bin shares that stay accurate far into both tails."""
     below = distribution.cdf(edges)
@@ -118,6 +131,40 @@ UNSEEN = {family.__name__: family for family in (weibull, logistic, binomial, tr
 FAMILIES = DESIGN | UNSEEN
 
 
+# Each foreign population is a shape along `depth`, the distance outwards from where 0.1% of the jets remain.
+def spike(depth, rng):
+    return 1.0 * (depth == rng.integers(0, 15))
+
+
+def bump(depth, rng):
+    return stats.norm.pdf(depth, rng.uniform(0, 10), rng.uniform(1, 4))
+
+
+def shelf(depth, rng):
+    return 1.0 * ((depth > -10) & (depth < rng.uniform(5, 30)))
+
+
+def ramp(depth, rng):
+    """Like noise above a threshold: it starts abruptly, and dies away under the topics."""
+    start = rng.uniform(2, 12)
+    return np.exp(np.minimum(depth - start, 0) / rng.uniform(2, 6)) * (depth <= start)
+
+
+# The first two were used in development, and the others were not.
+FOREIGN = {shape.__name__: shape for shape in (spike, bump, shelf, ramp)}
+FAULTS = (*FOREIGN, *HEAVY_WEIGHTS)
+DESIGN_FAULTS = ("spike", "bump", "log-normal weights")
+
+
+def contaminated(shares, shape, rng):
+    """0.1 to 2% of A, of B or of both are replaced by foreign jets, at the low or the high end."""
+    step = rng.choice([1, -1])
+    edge = N[::step][np.searchsorted(shares.mean(axis=0)[::step].cumsum(), 1e-3)]
+    foreign = FOREIGN[shape](step * (edge - N), rng)
+    amounts = np.exp(rng.uniform(np.log(0.001), np.log(0.02), 2)) * [[1, 0], [0, 1], [1, 1]][rng.integers(3)]
+    return (1 - amounts[:, None]) * shares + amounts[:, None] * foreign / foreign.sum()
+
+
 @dataclass(frozen=True)
 class Toy:
     a: Histogram
@@ -127,7 +174,10 @@ class Toy:
 
 
 def make_toy(family: str, jets: int, kind: str, rng: np.random.Generator) -> Toy:
-    """Two samples of about `jets` jets each; `kind` is a key of WEIGHTS."""
+    """Two samples of about `jets` jets each; `kind` is a key of WEIGHTS, or one of FAULTS.
+
+    The true κ are those of the samples without their foreign jets.
+    """
     topics = np.array(FAMILIES[family](rng.uniform(0.9, 2.8), rng))
     if kind == "smeared":
         topics = gaussian_filter1d(topics, SMEARING, axis=1, mode="constant", truncate=12)
@@ -144,7 +194,10 @@ def make_toy(family: str, jets: int, kind: str, rng: np.random.Generator) -> Toy
         own, other = running[:, np.searchsorted(jets * running.sum(axis=0), OUTERMOST_JETS)]
         outermost.append(other / own)
 
-    weights, weight_shares = (np.array(column)[:, None, None] for column in WEIGHTS[kind])
+    if kind in FOREIGN:
+        shares = contaminated(shares, kind, rng)
+    classes = (WEIGHTS | HEAVY_WEIGHTS).get(kind, WEIGHTS["counts"])
+    weights, weight_shares = (np.array(column)[:, None, None] for column in classes)
     counts = rng.poisson(jets * weight_shares * shares)
     values, variances = (weights * counts).sum(axis=0), (weights**2 * counts).sum(axis=0)
     a, b = (Histogram(EDGES, *contents) for contents in zip(values, variances, strict=True))

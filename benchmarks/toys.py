@@ -1,8 +1,8 @@
-"""Coverage, bias and RMS error of the κ estimators on toys with known κ.
+"""Coverage, bias and status of the κ estimators on toys with known κ, clean and with faults.
 
-    python benchmarks/toys.py [--toys 20] [--paper-toys 2] [--seed 0] [--families NAME ...]
+    python benchmarks/toys.py [--toys 10] [--fault-toys 4] [--paper-toys 0] [--seed 0] [--families NAME ...]
 
-Prints the tables of docs/estimators.md. Both κ of a toy count, each only if its true ratio levels off.
+Prints the tables of docs/estimators.md. Both κ of a toy count.
 """
 
 from __future__ import annotations
@@ -11,127 +11,150 @@ import argparse
 import itertools
 import time
 from collections import Counter
+from collections.abc import Callable, Iterable
 
 import numpy as np
-from toy_samples import DESIGN, FAMILIES, UNSEEN, WEIGHTS, make_toy
+from toy_samples import DESIGN, DESIGN_FAULTS, FAMILIES, FAULTS, UNSEEN, WEIGHTS, make_toy
 
 from jettopics.topics.kappa import EstimatorSettings, InseparableError, estimate_kappas
 
 SIZES = (1_000, 10_000, 100_000, 1_000_000)
-FAST = EstimatorSettings(skip=("skew-normal",))
+HEADER = ["Jets a sample", *(f"{jets:,}" for jets in SIZES), "All", "Counted"]
 # Shorter chains than usual add under a tenth of an error of noise.
-ALL = EstimatorSettings(min_ess=200, max_steps=3000)
+WITH_PAPER = EstimatorSettings(include=("skew-normal",), min_ess=200, max_steps=3000)
 ESTIMATORS = ("default", "roc-fit", "anchor-bin", "skew-normal")
-COLUMNS = "family jets kind estimator all_ran levels_off called_level miss error stat"
+COLUMNS = "family jets kind estimator status noted levels_off both_level miss pull worst_pull width"
 
 
-def run(families: list[str], toys: int, paper_toys: int, seed: int) -> np.recarray:
-    """One row for each κ of each estimator of each toy."""
+def run(families: list[str], kinds: Iterable[str], toys: int, paper_toys: int, seed: int) -> np.recarray:
+    """One row for each κ of each estimator of each toy. A pull is the miss over that side of the interval."""
     rows, outcomes = [], Counter()
-    for family, jets, kind, index in itertools.product(families, SIZES, WEIGHTS, range(toys)):
+    for family, jets, kind, index in itertools.product(families, SIZES, kinds, range(toys)):
         rng = np.random.default_rng(
-            [seed, list(FAMILIES).index(family), jets, list(WEIGHTS).index(kind), index]
+            [seed, list(FAMILIES).index(family), jets, [*WEIGHTS, *FAULTS].index(kind), index]
         )
         toy = make_toy(family, jets, kind, rng)
-        settings = ALL if index < paper_toys else FAST
+        settings = WITH_PAPER if index < paper_toys else EstimatorSettings()
         try:
             result = estimate_kappas(toy.a, toy.b, settings, smeared=kind == "smeared", seed=index)
         except InseparableError:
             outcomes["refused"] += 1
             continue
-        outcomes[f"set by {result.default.estimator}"] += 1
-        all_ran = set(result.estimates) >= set(ESTIMATORS[1:])
-        outcomes["read by all four estimators"] += all_ran
+        outcomes.update([f"set by {result.default.estimator}", result.status])
         for name, estimate in (result.estimates | {"default": result.default}).items():
-            sides = (estimate.kappa_ab, estimate.anchor_ab), (estimate.kappa_ba, estimate.anchor_ba)
-            for (kappa, anchor), truth, levels_off in zip(sides, toy.kappa, toy.levels_off, strict=True):
-                # The paper quotes the spread of the posterior alone.
-                error = kappa.stat if name == "skew-normal" else kappa.error
-                labels = (family, jets, kind, name, all_ran, levels_off, anchor.levelled)
-                rows.append((*labels, kappa.value - truth, error, kappa.stat))
-    print("Toys:", ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common()))
+            value, low, high = np.array(
+                [[k.value, k.low, k.high] for k in (estimate.kappa_ab, estimate.kappa_ba)]
+            ).T
+            miss = value - toy.kappa
+            pulls = abs(miss) / np.maximum(np.where(miss > 0, value - low, high - value), 1e-12)
+            labels = (family, jets, kind, name, result.status, bool(result.notes))
+            for side in range(2):
+                truth = toy.levels_off[side], toy.levels_off.all()
+                rows.append((*labels, *truth, miss[side], pulls[side], pulls.max(), (high - low)[side]))
+    print("\nToys:", ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common()))
     return np.rec.fromrecords(rows, names=COLUMNS.split())
 
 
 def coverage(rows: np.recarray) -> str:
-    if rows.size == 0:
-        return "–"
-    return " / ".join(f"{100 * np.mean(abs(rows.miss) < sigmas * rows.error):.0f}" for sigmas in (1, 2))
+    return " / ".join(f"{100 * np.mean(rows.pull < times):.0f}" for times in (1, 2))
 
 
 def accuracy(rows: np.recarray) -> str:
-    return (
-        f"{rows.miss.mean():+.3f}, {np.sqrt(np.mean(rows.miss**2)):.3f} ({coverage(rows)})"
-        if rows.size
-        else "–"
-    )
+    return f"{rows.miss.mean():+.3f}, {np.sqrt(np.mean(rows.miss**2)):.3f} ({coverage(rows)})"
 
 
-def print_table(title: str, header: list[str], lines: list[list[str]]) -> None:
+def width(rows: np.recarray) -> str:
+    return f"{np.median(rows.width):.4f}"
+
+
+def share_ok(rows: np.recarray) -> str:
+    return f"{100 * np.mean(rows.status == 'ok'):.0f}"
+
+
+def share_noted(rows: np.recarray) -> str:
+    return f"{100 * np.mean(rows.noted):.0f}"
+
+
+def share_misleading(rows: np.recarray) -> str:
+    return f"{100 * np.mean((rows.status == 'ok') & (rows.worst_pull > 3)):.1f}"
+
+
+def print_table(title: str, summary: Callable[[np.recarray], str], groups: dict[str, np.recarray]) -> None:
     print(f"\n{title}\n")
-    for cells in (header, ["---"] * len(header), *lines):
+    lines = [HEADER, ["---"] * len(HEADER)]
+    for name, rows in groups.items():
+        parts = [*(rows[rows.jets == jets] for jets in SIZES), rows]
+        if rows.size:
+            lines.append([name, *(summary(part) if part.size else "–" for part in parts), str(rows.size)])
+    for cells in lines:
         print("| " + " | ".join(cells) + " |")
 
 
-def report(rows: np.recarray) -> None:
-    sizes = [f"{jets:,}" for jets in SIZES]
+def by_design(rows: np.recarray, name: str) -> dict[str, np.recarray]:
+    sets = {"design": DESIGN, "unseen": UNSEEN}
+    return {f"{name}, {title} families": rows[np.isin(rows.family, list(own))] for title, own in sets.items()}
+
+
+def report_clean(rows: np.recarray) -> None:
     default = rows[rows.estimator == "default"]
-    level = default[default.levels_off]
-    of_size = [*(level.jets == jets for jets in SIZES), True]
-    groups = {}
-    for title, families in (("design", DESIGN), ("unseen", UNSEEN)):
-        groups |= {family.replace("_", " "): level.family == family for family in families}
-        groups[f"**all {title} families**"] = np.isin(level.family, list(families))
-    groups |= {f"all, {kind}": level.kind == kind for kind in WEIGHTS}
+    level, falling = default[default.levels_off], default[~default.levels_off]
     print_table(
-        "Coverage of the default's 1σ / 2σ interval, in percent",
-        ["Jets a sample", *sizes, "All", "κ counted"],
-        [
-            [name, *(coverage(level[chosen & size]) for size in of_size), str(chosen.sum())]
-            for name, chosen in groups.items()
-            if chosen.any()
-        ],
+        "Coverage of the default's interval / of twice the interval, in percent",
+        coverage,
+        {"all": default}
+        | by_design(level, "levelled")
+        | by_design(falling, "not levelled")
+        | {f"all, {kind}": default[default.kind == kind] for kind in WEIGHTS}
+        | {f"all, {family.replace('_', ' ')}": default[default.family == family] for family in FAMILIES},
+    )
+    print_table("Median length of the interval", width, {"levelled": level, "not levelled": falling})
+    print_table(
+        "Bias, RMS error (coverage) where the ratio levels off",
+        accuracy,
+        {name: rows[rows.levels_off & (rows.estimator == name)] for name in ESTIMATORS},
+    )
+    print_table("The same where it does not", accuracy, {"default": falling})
+    print_table(
+        "Share of κ in a result that is ok, in percent",
+        share_ok,
+        by_design(default[default.both_level], "both levelled")
+        | {"not levelled": falling}
+        | by_design(falling, "not levelled"),
+    )
+    print_table("Share of results with a note, in percent", share_noted, {"clean": default})
+    print_table(
+        "Share of results that are ok and over 3σ off, in percent", share_misleading, {"clean": default}
     )
 
-    for title, chosen, names in (
-        ("all toys", rows[rows.levels_off], ESTIMATORS[:3]),
-        ("toys read by all four", rows[rows.levels_off & rows.all_ran], ESTIMATORS),
-    ):
-        by_size = [chosen[chosen.jets == jets] for jets in SIZES]
-        print_table(
-            f"Bias, RMS error (coverage): {title}",
-            ["Jets a sample", *sizes],
-            [[name, *(accuracy(part[part.estimator == name]) for part in by_size)] for name in names]
-            + [["κ counted", *(str((part.estimator == "default").sum()) for part in by_size)]],
-        )
 
-    by_size = [default[default.jets == jets] for jets in SIZES]
-    print_table(
-        "Share of κ reported as upper limits, in percent",
-        ["Jets a sample", *sizes],
-        [
-            [
-                name,
-                *(f"{100 * np.mean(~part.called_level[part.levels_off == truth]):.0f}" for part in by_size),
-            ]
-            for name, truth in (("true ratio levels off", True), ("it does not", False))
-        ],
-    )
-    print(f"\nWhere it does not level off: {accuracy(default[~default.levels_off])}")
+def report_faults(rows: np.recarray) -> None:
+    default = rows[rows.estimator == "default"]
+    seen = np.isin(default.kind, DESIGN_FAULTS)
+    groups = {kind: default[default.kind == kind] for kind in FAULTS}
+    groups |= by_design(default[seen], "design faults") | by_design(default[~seen], "unseen faults")
+    groups["all"] = default
+    print_table("Share of results that are ok and over 3σ off, in percent", share_misleading, groups)
+    print_table("Coverage, in percent", coverage, groups)
+    print_table("Share of results that are ok, in percent", share_ok, groups)
+    print_table("Share of results with a note, in percent", share_noted, groups)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--toys", type=int, default=20, help="for each family, size and kind of input")
+    parser.add_argument("--toys", type=int, default=10, help="for each family, size and kind of input")
+    parser.add_argument("--fault-toys", type=int, default=4, help="for each family, size and fault")
     parser.add_argument(
-        "--paper-toys", type=int, default=2, help="of which the skew-normal fit reads this many"
+        "--paper-toys", type=int, default=0, help="of the clean toys, the skew-normal fit reads this many"
     )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES))
     options = parser.parse_args()
-    report(run(options.families, options.toys, options.paper_toys, options.seed))
+    if options.toys:
+        report_clean(run(options.families, WEIGHTS, options.toys, options.paper_toys, options.seed))
+    if options.fault_toys:
+        report_faults(run(options.families, FAULTS, options.fault_toys, 0, options.seed))
     print(f"{time.process_time() / 60:.1f} CPU-minutes")
 
 

@@ -12,9 +12,14 @@ from jettopics.analysis.histograms.binning import EDGE_TOLERANCE
 from jettopics.analysis.histograms.table import is_sparse
 from jettopics.reconstruction.errors import InputError
 from jettopics.topics.histogram import Histogram
+from jettopics.topics.kappa.axis_ends import jets_beyond
 
 MAX_DROPPED_SHARE = 0.05
 """The most that a histogram may lose because another one was not measured as far."""
+TAIL_JETS = 10
+"""How a sparse histogram ends is judged by this many of its last effective jets."""
+MAX_CHANCE = 1e-3
+"""An axis is cut short if its sample would stop there by chance less often than this."""
 
 
 def align(histograms: Sequence[Histogram], names: Sequence[str]) -> list[Histogram]:
@@ -24,8 +29,8 @@ def align(histograms: Sequence[Histogram], names: Sequence[str]) -> list[Histogr
 
     - Counts that have petered out hold all their jets, and get empty bins.
     - With a flow bin, it says how many jets lie beyond, and the others are summed from there on.
-    - A measurement, or counts that stop in a well-filled bin, say nothing of the jets beyond, and the
-      others lose their bins there.
+    - A measurement, or counts that stop before they have petered out, say nothing of the jets beyond, and
+      the others lose their bins there.
 
     Args:
         histograms: The histograms to compare bin by bin.
@@ -78,6 +83,32 @@ def _mirrored(histogram: Histogram) -> Histogram:
     )
 
 
+def _stops_early(histogram: Histogram, histograms: list[Histogram]) -> bool:
+    """Whether counts that are sparse at their upper end still lack jets beyond it.
+
+    Their own tail must be too flat to end there, and another sample must go on so far that this one's last
+    jets would hardly all have fallen within the axis.
+    """
+    jets = _effective_jets(histogram)[::-1]
+    # Beyond an empty stretch at the end, an exponential tail may still predict a jet or two.
+    if jets_beyond(jets, histogram.widths[::-1], TAIL_JETS) < TAIL_JETS / 3:
+        return False
+    last = int(np.searchsorted(np.cumsum(jets), TAIL_JETS))
+    start, end, held = histogram.edges[-2 - last], histogram.edges[-1], jets[: last + 1].sum()
+    for other in histograms:
+        theirs = _effective_jets(other)
+        reaching, beyond = (theirs[other.centres > edge].sum() for edge in (start, end))
+        # The chance that none of this sample's last jets is among those beyond the end.
+        if (1 - beyond / (held + reaching)) ** held < MAX_CHANCE:
+            return True
+    return False
+
+
+def _effective_jets(histogram: Histogram) -> np.ndarray:
+    values, variances = histogram.values, histogram.variances
+    return np.divide(values**2, variances, out=np.zeros(values.size), where=variances > 0)
+
+
 def _align_upper_ends(histograms: list[Histogram], names: Sequence[str]) -> list[Histogram]:
     tolerance = EDGE_TOLERANCE * min(histogram.widths.min() for histogram in histograms)
     ends = [_inner_edges(histogram)[-1] for histogram in histograms]
@@ -86,7 +117,7 @@ def _align_upper_ends(histograms: list[Histogram], names: Sequence[str]) -> list
     cuts = [
         (end, name)
         for h, end, name in zip(histograms, ends, names, strict=True)
-        if not h.overflow and (h.unfolded or not is_sparse(h, -1))
+        if not h.overflow and (h.unfolded or not is_sparse(h, -1) or _stops_early(h, histograms))
     ]
     cut, cut_name = min(cuts, default=(np.inf, ""))
     summed = flow_end < cut - tolerance

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from ..histogram import Histogram
-from ..kappa import EstimatorSettings, InseparableError, KappaEstimate, estimate_kappas
-
-QUICK = EstimatorSettings(skip=("skew-normal",))
+from ..kappa import InseparableError, KappaEstimate, estimate_kappas
+from ..kappa.intervals import with_error_part
 
 
 def with_training_error(
@@ -36,21 +34,13 @@ def with_training_error(
             f"the classifier is not stable: only {len(found)} of {len(retrained)} retrainings find topics"
         )
     shifts = (np.array(found) - centre) / np.sqrt(len(found))
-    errors = np.linalg.norm(shifts, axis=0)
-    noise = np.random.default_rng([seed, 2]).standard_normal((len(estimate.draws), len(shifts))) @ shifts
-    kappa_ab, kappa_ba = (
-        replace(kappa, error=float(np.hypot(kappa.error, error)))
-        for kappa, error in zip((estimate.kappa_ab, estimate.kappa_ba), errors, strict=True)
-    )
-    return replace(
-        estimate,
-        kappa_ab=kappa_ab,
-        kappa_ba=kappa_ba,
-        draws=np.clip(estimate.draws + noise, 0, 1 - 1e-6),
-        error_parts=estimate.error_parts | {"training": (float(errors[0]), float(errors[1]))},
-    )
+    normals = np.random.default_rng([seed, 2]).standard_normal((len(estimate.draws), len(shifts)))
+    noise = normals @ shifts
+    # Scaled to the exact root mean square, which the draws only scatter around.
+    noise *= np.linalg.norm(shifts, axis=0) / np.maximum(np.sqrt(np.mean(noise**2, axis=0)), 1e-300)
+    return with_error_part(estimate, "training", noise)
 
 
 def _kappas(pair: tuple[Histogram, Histogram], seed: int) -> np.ndarray:
-    estimate = estimate_kappas(*pair, QUICK, seed=seed).default
+    estimate = estimate_kappas(*pair, seed=seed).default
     return np.array([estimate.kappa_ab.value, estimate.kappa_ba.value])

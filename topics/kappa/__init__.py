@@ -8,6 +8,7 @@ from jettopics.topics.kappa.records import (
     KappaEstimate,
     KappaResult,
     Mode,
+    RangeScan,
 )
 from jettopics.topics.kappa.settings import EstimatorName, EstimatorSettings
 
@@ -20,6 +21,7 @@ __all__ = [
     "KappaEstimate",
     "KappaResult",
     "Mode",
+    "RangeScan",
     "estimate_kappas",
     "irreducibility",
 ]

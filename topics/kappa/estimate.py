@@ -9,16 +9,19 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from jettopics.topics.histogram import Histogram
-from jettopics.topics.kappa.anchor_bin import read_anchor_bins
-from jettopics.topics.kappa.health import health_notes, upper_limit_reason
+from jettopics.topics.kappa.anchor_bin import pick_anchor_bins
+from jettopics.topics.kappa.common_factor import refuse_scaled_counts
+from jettopics.topics.kappa.intervals import to_estimate
+from jettopics.topics.kappa.kappa_fit import KappaFit, NotApplicableError
+from jettopics.topics.kappa.notes import write_notes
 from jettopics.topics.kappa.pair import Pair
-from jettopics.topics.kappa.ratio_fit import read_ratio_fit
-from jettopics.topics.kappa.reading import NotApplicableError, Reading, publish
+from jettopics.topics.kappa.ratio_fit import UNKNOWN_FALL, fit_ratio
 from jettopics.topics.kappa.records import InseparableError, KappaEstimate, KappaResult
-from jettopics.topics.kappa.roc_fit import read_roc_slopes
-from jettopics.topics.kappa.separation import measure_separation
+from jettopics.topics.kappa.roc_fit import fit_roc_slopes
+from jettopics.topics.kappa.selection import UsableJets, select_jets
 from jettopics.topics.kappa.settings import EstimatorSettings
-from jettopics.topics.kappa.skew_normal import read_skew_normal
+from jettopics.topics.kappa.skew_normal import fit_skew_normals
+from jettopics.topics.kappa.status import judge
 
 DEFAULT_SETTINGS = EstimatorSettings()
 # The first of these that describes the data sets the result. benchmarks/toys.py is the ground for the order.
@@ -40,50 +43,44 @@ def estimate_kappas(
     Args:
         a: Sample A: counts, sums of weights or an unfolded measurement.
         b: Sample B, on the same bins.
-        settings: Which estimators run, and which sets the result.
+        settings: Which estimators run, in which range, and which sets the result.
         smeared: Whether the observable carries Gaussian noise. The skew-normal fit then makes two of its
             components normal; the other estimators need not know.
         seed: The same seed gives the same numbers.
 
     Raises:
-        InseparableError: If the samples do not differ significantly, or no estimator applies.
+        InseparableError: If the samples do not differ significantly, their counts have a common factor, or no
+            estimator applies.
         ValueError: If their bins differ.
     """
     given = Pair.of(a, b)
+    refuse_scaled_counts(given)
     # The matrices are small, so further BLAS threads would only spin.
     with threadpool_limits(1, user_api="blas"):
-        separation, a_is_low = measure_separation(given)
-        if separation < settings.min_separation:
-            raise InseparableError(
-                f"the samples cannot be told apart: they differ by {separation:.1f}σ, and at least "
-                f"{settings.min_separation:g}σ is needed to find two topics"
-            )
-        pair = given if a_is_low else given.swapped()
-        # Only the ratio fit can tell whether the ratio levels off, so it runs even when it is not shown.
-        readings, skipped = _read({*settings.names, "ratio-fit"}, pair, settings, smeared, seed)
-    judge = readings.get("ratio-fit")
-    levelled = judge.levelled if judge and judge.fit.describes_data else np.zeros(2, dtype=bool)
-    readings = {name: readings[name] for name in settings.names if name in readings}
+        jets = select_jets(given, settings)
+        fits, skipped = _run_estimators(jets, settings, smeared, seed)
+    shown = {name: fits[name] for name in settings.names if name in fits}
     skipped = {name: skipped[name] for name in settings.names if name in skipped}
-    chosen = _choose(readings, skipped, settings)
+    chosen = _choose(shown, skipped, settings)
 
-    estimates = {
-        name: publish(name, reading, levelled, not a_is_low, seed) for name, reading in readings.items()
-    }
-    default = publish(chosen, _with_method_error(chosen, readings, pair), levelled, not a_is_low, seed)
-    notes = list(health_notes(given, default, estimates))
+    swap = not jets.a_is_low
+    every = {name: to_estimate(name, fit, swap, seed) for name, fit in fits.items()}
+    default = to_estimate(chosen, _with_method_error(chosen, shown, jets.whole), swap, seed)
+    estimates = {name: every[name] for name in shown}
+    status, reason = judge(jets, default, every)
+    notes = list(write_notes(jets, default, estimates))
     if settings.default in skipped:
         notes.append(f"The {settings.default} estimator does not apply, so {chosen} sets the result.")
-    reason = upper_limit_reason(default)
     return KappaResult(
         default=default,
         estimates=estimates,
         skipped=skipped,
-        status="upper-limit" if reason else "ok",
+        status=status,
         reason=reason,
-        a_is_low=a_is_low,
-        separation=separation,
+        a_is_low=jets.a_is_low,
+        separation=jets.separation,
         notes=tuple(notes),
+        scan=jets.scan,
     )
 
 
@@ -93,59 +90,72 @@ def irreducibility(quark: Histogram, gluon: Histogram, *, seed: int = 0) -> Kapp
     Raises:
         InseparableError: If there are too few jets to tell the two apart.
     """
-    return estimate_kappas(quark, gluon, EstimatorSettings(skip=("skew-normal",)), seed=seed).default
+    return estimate_kappas(quark, gluon, seed=seed).default
 
 
-def _read(
-    names: set[str], pair: Pair, settings: EstimatorSettings, smeared: bool, seed: int
-) -> tuple[dict[str, Reading], dict[str, str]]:
-    """The readings of the named estimators that apply, and why the others do not."""
-    estimators: dict[str, Callable[[np.random.Generator], Reading]] = {
-        "skew-normal": lambda rng: read_skew_normal(pair, settings, smeared, rng),
-        "ratio-fit": lambda rng: read_ratio_fit(pair, rng),
-        "roc-fit": lambda rng: read_roc_slopes(pair, rng),
-        "anchor-bin": lambda _: read_anchor_bins(pair),
+def _run_estimators(
+    jets: UsableJets, settings: EstimatorSettings, smeared: bool, seed: int
+) -> tuple[dict[str, KappaFit], dict[str, str]]:
+    """The fits of the estimators that apply, and why the others do not.
+
+    Only the ratio fit can tell whether the ratio levels off, so it always runs, and all take its verdict.
+    """
+    pair = jets.pair
+    estimators: dict[str, Callable[[np.random.Generator], KappaFit]] = {
+        "skew-normal": lambda rng: fit_skew_normals(pair, settings, smeared, rng),
+        "ratio-fit": lambda rng: fit_ratio(pair, jets.ends, rng),
+        "roc-fit": lambda rng: fit_roc_slopes(pair, rng),
+        "anchor-bin": lambda _: pick_anchor_bins(pair),
     }
-    readings, skipped = {}, {}
-    for name in names:
+    fits, skipped = {}, {}
+    for name in dict.fromkeys((*settings.names, "ratio-fit")):
         try:
-            reading = estimators[name](np.random.default_rng(seed))
+            fit = jets.for_whole_samples(estimators[name](np.random.default_rng(seed)))
         except NotApplicableError as error:
             skipped[name] = str(error)
             continue
-        if (reading.kappa < 1).all():
-            readings[name] = reading
+        if (fit.kappa < 1).all():
+            fits[name] = fit
         else:
             skipped[name] = "it finds no anchor at which the ratio is below 1"
-    return readings, skipped
+    smooth = fits.get("ratio-fit")
+    return {name: _with_plateau(fit, smooth) for name, fit in fits.items()}, skipped
 
 
-def _choose(readings: dict[str, Reading], skipped: dict[str, str], settings: EstimatorSettings) -> str:
+def _with_plateau(fit: KappaFit, smooth: KappaFit | None) -> KappaFit:
+    """Where the ratio still falls, an estimator's interval reaches as far down as that of the ratio fit."""
+    if smooth is None or not smooth.fit.describes_data:
+        return replace(fit, levelled=np.zeros(2, dtype=bool), further_fall=UNKNOWN_FALL * fit.kappa)
+    above = np.where(smooth.levelled, 0, np.maximum(fit.kappa - smooth.kappa, 0))
+    return replace(fit, levelled=smooth.levelled, further_fall=smooth.further_fall + above)
+
+
+def _choose(fits: dict[str, KappaFit], skipped: dict[str, str], settings: EstimatorSettings) -> str:
     for asked in (settings.estimator, settings.default):
-        if asked in readings:
+        if asked in fits:
             return str(asked)
     for name in PREFERENCE:
-        if name in readings and readings[name].fit.describes_data:
+        if name in fits and fits[name].fit.describes_data:
             return name
-    reasons = skipped | dict.fromkeys(readings, "it does not describe the data")
+    reasons = skipped | dict.fromkeys(fits, "it does not describe the data")
     raise InseparableError(
         "κ cannot be estimated: " + "; ".join(f"{name} fails, as {why}" for name, why in reasons.items())
     )
 
 
-def _with_method_error(chosen: str, readings: dict[str, Reading], pair: Pair) -> Reading:
+def _with_method_error(chosen: str, fits: dict[str, KappaFit], pair: Pair) -> KappaFit:
     """Adds the part of the spread between estimators that their errors do not explain.
 
     It is the mean, weighted by precision, of max(0, d² − Var d), where d is an estimator's distance from the
-    chosen one. They read the same jets, so Var d follows from the difference of their responses. Models that
+    chosen one. They use the same jets, so Var d follows from the difference of their responses. Models that
     do not describe the data have no vote.
     """
 
     def propagated(response: np.ndarray) -> np.ndarray:
         return (response**2 * pair.variances).sum(axis=(1, 2))
 
-    own = readings[chosen]
-    voters = [other for other in readings.values() if other is own or other.fit.describes_data]
+    own = fits[chosen]
+    voters = [other for other in fits.values() if other is own or other.fit.describes_data]
     excess = []
     for other in voters:
         unshared = sum(np.maximum(one.variance - propagated(one.response), 0) for one in (own, other))

@@ -10,9 +10,7 @@ import scipy
 
 from jettopics.topics.histogram import Histogram
 from jettopics.topics.kappa.records import InseparableError
-
-# The typical weight in a bin is averaged over this many effective jets to either side.
-SCALE_WINDOW = 200.0
+from jettopics.topics.kappa.weights import weight_scales
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +25,9 @@ class Pair:
         unfolded: Whether the errors are Gaussian rather than those of counting.
         input_edges: The edges of the user's bins.
         input_values: (2, input bins) the contents of the user's bins.
+        input_used: Marks those of the user's bins that were not emptied by `only`.
+        left_out: (2, 1) the contents that they held.
+        flows: Whether the first bin is a declared underflow, and the last an overflow.
     """
 
     edges: np.ndarray
@@ -36,6 +37,9 @@ class Pair:
     unfolded: bool
     input_edges: np.ndarray
     input_values: np.ndarray
+    input_used: np.ndarray
+    left_out: np.ndarray
+    flows: tuple[bool, bool]
 
     @classmethod
     def of(cls, a: Histogram, b: Histogram) -> Pair:
@@ -50,8 +54,18 @@ class Pair:
                 raise InseparableError(f"the {name} sample is empty, or its weights do not sum to above zero")
             if errors.sum() <= 0:
                 raise InseparableError(f"the {name} sample has no errors, so no difference can be judged")
-        covariances = (a.covariance, b.covariance)
-        return cls(a.edges, values, variances, covariances, a.unfolded or b.unfolded, a.edges, values)
+        return cls(
+            edges=a.edges,
+            values=values,
+            variances=variances,
+            covariances=(a.covariance, b.covariance),
+            unfolded=a.unfolded or b.unfolded,
+            input_edges=a.edges,
+            input_values=values,
+            input_used=np.ones(a.values.size, dtype=bool),
+            left_out=np.zeros((2, 1)),
+            flows=(a.underflow or b.underflow, a.overflow or b.overflow),
+        )
 
     def swapped(self) -> Pair:
         return replace(
@@ -60,6 +74,21 @@ class Pair:
             variances=self.variances[::-1],
             covariances=self.covariances[::-1],
             input_values=self.input_values[::-1],
+            left_out=self.left_out[::-1],
+        )
+
+    def only(self, used: np.ndarray) -> Pair:
+        """The pair, which must be on the user's bins, with all but the `used` ones emptied."""
+        return replace(
+            self,
+            values=self.values * used,
+            variances=self.variances * used,
+            covariances=tuple(
+                None if full is None else full * np.outer(used, used) for full in self.covariances
+            ),
+            input_values=self.values * used,
+            input_used=self.input_used & used,
+            left_out=self.left_out + (self.values * ~used).sum(axis=1, keepdims=True),
         )
 
     @property
@@ -72,23 +101,18 @@ class Pair:
         return self.values.sum(axis=1, keepdims=True)
 
     @cached_property
-    def scales(self) -> np.ndarray:
-        """(2, bins) variance over content: 1 for counts, and Σw²/Σw for weighted jets.
+    def _weights(self) -> np.ndarray:
+        return np.array([weight_scales(*own) for own in zip(self.values, self.variances, strict=True)])
 
-        Contents over this scale are close to Poisson counts. A sparse bin
-        cannot measure its own scale, so it borrows from its neighbours.
-        """
-        scales = []
-        for values, variances in zip(self.values, self.variances, strict=True):
-            jets = np.divide(values**2, variances, out=np.zeros(self.size), where=variances > 0)
-            rank = np.cumsum(jets) - jets / 2
-            start = np.searchsorted(rank, rank - SCALE_WINDOW, side="left")
-            stop = np.searchsorted(rank, rank + SCALE_WINDOW, side="right")
-            running = np.cumsum(np.pad([variances, values], ((0, 0), (1, 0))), axis=1)
-            variance, content = running[:, stop] - running[:, start]
-            overall = np.full(self.size, variances.sum() / values.sum())
-            scales.append(np.divide(variance, content, out=overall, where=(content > 0) & (variance > 0)))
-        return np.array(scales)
+    @property
+    def scales(self) -> np.ndarray:
+        """(2, bins) variance over content: 1 for counts, and Σw²/Σw for weighted jets."""
+        return self._weights[:, 0]
+
+    @property
+    def heavy_weights(self) -> np.ndarray:
+        """(2, bins) the weight of the heavy jet that dominates a bin, or 0."""
+        return self._weights[:, 1]
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -103,8 +127,17 @@ class Pair:
     @cached_property
     def pooled(self) -> np.ndarray:
         """The share of each bin in both samples together, each weighted by its statistical power."""
-        power = 1.0 if self.unfolded else self.totals**2 / self.variances.sum(axis=1, keepdims=True)
-        shares = np.maximum((power * self.values / self.totals).sum(axis=0), 0)
+        if self.unfolded:
+            shares = np.maximum((self.values / self.totals).sum(axis=0), 0)
+        else:
+            # A heavy weight must not stretch the axis. What it leaves of its bin is no more than the neighbours allow.
+            heavy, padded = self.heavy_weights, np.pad(np.abs(self.values), ((0, 0), (1, 1)))
+            rest = np.clip(self.values - heavy, 0, 2 * np.maximum(padded[:, :-2], padded[:, 2:]))
+            total, variance = (
+                (rows * (heavy == 0)).sum(axis=1, keepdims=True) for rows in (self.values, self.variances)
+            )
+            jets = np.where(heavy > 0, rest, self.values) * np.abs(total) / np.maximum(variance, 1e-300)
+            shares = np.maximum(jets.sum(axis=0), 1e-300)
         return shares / shares.sum()
 
     @cached_property
@@ -178,9 +211,37 @@ class Pair:
             del starts[max(len(rising), 1)]
         return self.merged_at(np.array(starts))
 
+    def merged_at_depths(self, jets_apart: float, min_width: float) -> Pair:
+        """Like `merged`, but with the edges at set numbers of jets from either end.
+
+        A bin may then fall short of `jets_apart`, but a jet more or less moves one edge and not all after it.
+        """
+        jets = self.counts.sum(axis=0)
+        total = max(jets.sum(), 1.0)
+        depths = [jets_apart]
+        while depths[-1] < total / 2:
+            wider = total * scipy.special.ndtr(scipy.special.ndtri(depths[-1] / total) + min_width)
+            depths.append(max(depths[-1] + jets_apart, wider))
+        rising, falling = (np.maximum.accumulate(np.cumsum(inwards)) for inwards in (jets, jets[::-1]))
+        cuts = [
+            np.searchsorted(rising, depths[:-2]) + 1,
+            self.size - 1 - np.searchsorted(falling, depths[:-2]),
+        ]
+        starts = np.unique(np.concatenate([[0, np.searchsorted(rising, total / 2)], *cuts]))
+        starts = starts[(starts >= 0) & (starts < self.size)]
+        # A gap in the data must not become a bin.
+        starts = starts[np.add.reduceat(np.abs(jets), starts) > 0]
+        return self.merged_at(np.append(0, starts[1:]))
+
+    def expected_variances(self, expected: np.ndarray) -> np.ndarray:
+        """(2, bins) the variances if the true contents are `expected`. A heavy weight keeps its own."""
+        if self.unfolded:
+            return self.variances
+        return np.where(self.heavy_weights > 0, self.variances, self.scales * np.maximum(expected, 0))
+
     def covariance(self, expected: np.ndarray) -> np.ndarray:
         """(2, bins, bins) the covariance of each sample, if its true contents are `expected`."""
-        variances = self.variances if self.unfolded else self.scales * np.maximum(expected, 0)
+        variances = self.expected_variances(expected)
         matrices = []
         for variance, given in zip(variances, self.covariances, strict=True):
             correlation = np.zeros((self.size, self.size))
@@ -194,6 +255,8 @@ class Pair:
     def propagate(self, response: np.ndarray, expected: np.ndarray) -> np.ndarray:
         """The covariance of quantities whose derivatives by the contents are `response` (..., n, 2, bins)."""
         by_sample = response.swapaxes(-3, -2)
+        if all(given is None for given in self.covariances):
+            return (by_sample * self.expected_variances(expected)[:, None] @ by_sample.mT).sum(axis=-3)
         return (by_sample @ self.covariance(expected) @ by_sample.mT).sum(axis=-3)
 
 

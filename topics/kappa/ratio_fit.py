@@ -7,26 +7,35 @@ from dataclasses import replace
 import numpy as np
 
 from jettopics.topics.kappa.anchor_bin import anchor_regions
-from jettopics.topics.kappa.pair import Pair
-from jettopics.topics.kappa.ratio_likelihood import PoissonRatio, RatioLikelihood, ratio_likelihood
-from jettopics.topics.kappa.ratio_model import fit_ratio
-from jettopics.topics.kappa.reading import (
+from jettopics.topics.kappa.axis_ends import AxisEnd
+from jettopics.topics.kappa.kappa_fit import (
     CURVES,
+    OUTERMOST_JETS,
     SIGNS,
+    KappaFit,
     NotApplicableError,
-    Reading,
-    inner_bins,
     kappa_response,
 )
+from jettopics.topics.kappa.pair import Pair
+from jettopics.topics.kappa.ratio_likelihood import RatioLikelihood, ratio_likelihood
+from jettopics.topics.kappa.ratio_model import sample_ratio
 
+# Two plateaus, a slope and a crossing need four bins.
 MIN_BINS = 4
-# The ratio has levelled off if, short of the outermost jets, it is this close to its plateau this surely.
-LEVEL_GAP, LEVEL_CREDIBILITY = 0.02, 0.8
+# The curve is trusted up to this many effective jets from either end, and no further.
+ANCHOR_JETS = 8.0
+# The gap to the plateau is taken this share of the jets from the end, or OUTERMOST_JETS if that is more. At the
+# very end of a large sample, the model takes a slow fall for a finished one. Chosen on the design toys.
+PLATEAU_SHARE = 0.0015
+# The ratio has levelled off if the upper end of the gap's 68% interval is below this.
+LEVEL_GAP, UPPER_END = 0.02, 0.84
+# If nothing is known of the plateau, it is anywhere below κ, and 68% of that range is this share of κ.
+UNKNOWN_FALL = 0.68
 # The share of the jets in each tail that is fitted, in turn, if the model does not describe all of them.
 TAILS = (0.15, 0.03)
 
 
-def read_ratio_fit(pair: Pair, rng: np.random.Generator) -> Reading:
+def fit_ratio(pair: Pair, ends: tuple[AxisEnd, AxisEnd], rng: np.random.Generator) -> KappaFit:
     """Each κ is the posterior median of the smallest fitted ratio within the data.
 
     A large sample can resolve kinks in the middle of the ratio that the model lacks and κ does not depend on.
@@ -36,7 +45,7 @@ def read_ratio_fit(pair: Pair, rng: np.random.Generator) -> Reading:
     bins = likelihood.bins
     if bins.size < MIN_BINS:
         raise NotApplicableError("the samples fill fewer than four bins well")
-    whole = _read(likelihood, rng)
+    whole = _summarise(likelihood, ends, rng)
     if whole.fit.describes_data or pair.unfolded:
         return whole
     for tail in TAILS:
@@ -46,33 +55,67 @@ def read_ratio_fit(pair: Pair, rng: np.random.Generator) -> Reading:
         left_out = bins.stretch(below.sum(), bins.size - 1 - above.sum())
         if any(left_out[0] <= low and high <= left_out[1] for _, low, high in whole.anchors):
             break
-        tails = _read(PoissonRatio(bins, below | above), rng)
+        tails = _summarise(likelihood.within(below | above), ends, rng)
         if tails.fit.describes_data:
             return replace(tails, fit=replace(tails.fit, left_out=left_out))
     return whole
 
 
-def _read(likelihood: RatioLikelihood, rng: np.random.Generator) -> Reading:
-    bins, posterior = likelihood.bins, fit_ratio(likelihood, rng)
+def points_within(bins: Pair, depths: np.ndarray) -> np.ndarray:
+    """(bins, bins) takes a curve to itself, but held constant over the outermost jets.
+
+    `depths` are their numbers at the high and the low end, and count as at most 5% of all. Interpolating keeps κ
+    from jumping when a jet more or less moves the edge of a merged bin.
+    """
+    jets = np.maximum(bins.counts.sum(axis=0), 0) + 1e-3
+    rank, total = np.cumsum(jets) - jets / 2, jets.sum()
+    high, low = np.minimum(depths, total / 20)
+    wanted = np.clip(rank, low, total - high)
+    odds, wanted_odds = np.log(rank / (total - rank)), np.log(wanted / (total - wanted))
+    place = np.interp(wanted_odds, odds, np.arange(bins.size))
+    return np.maximum(1 - np.abs(np.arange(bins.size)[:, None] - place), 0)
+
+
+def _summarise(
+    likelihood: RatioLikelihood, ends: tuple[AxisEnd, AxisEnd], rng: np.random.Generator
+) -> KappaFit:
+    bins, posterior = likelihood.bins, sample_ratio(likelihood, rng)
     curves = posterior.curves
     regions = anchor_regions(bins, curves.mean(axis=0), curves.std(axis=0)) & likelihood.used
-    ratios = np.where(regions, np.exp(SIGNS[:, None] * curves[:, None]), np.inf)
-    kappas, places = ratios.min(axis=2), ratios.argmin(axis=2)
-    errors = kappas.std(axis=0)
-    inner_kappas = ratios[..., inner_bins(bins.counts.sum(axis=0))].min(axis=2, initial=1)
 
-    at_anchors = np.take_along_axis(posterior.jacobians, places[:, None], axis=2)
+    def ratios_within(points: np.ndarray) -> np.ndarray:
+        return np.where(regions, np.exp(SIGNS[:, None] * (curves @ points)[:, None]), np.inf)
+
+    points = points_within(bins, np.full(2, ANCHOR_JETS))
+    ratios = ratios_within(points)
+    kappas, places = ratios.min(axis=2), ratios.argmin(axis=2)
+    kappa, errors = np.median(kappas, axis=0), kappas.std(axis=0)
+    inner_kappas = ratios_within(points_within(bins, np.full(2, OUTERMOST_JETS))).min(axis=2)
+
+    at_anchors = posterior.jacobians @ points.T[places].mT
     influences = (SIGNS * kappas)[..., None] * (at_anchors.mT @ posterior.sensitivities)
+    # The data also move κ by changing which variants they favour.
+    influences += (kappas - kappas.mean(axis=0)).T @ posterior.preferences / len(kappas)
     expected = likelihood.expected(curves.mean(axis=0))
     responses = kappa_response(bins, influences, expected)
     # The mean of the refits' variances matches the scatter between samples. The variance from their mean
     # response misses that the anchor moves, and falls short.
     stat = bins.propagate(responses, expected).mean(axis=0)
-    return Reading(
-        kappa=np.median(kappas, axis=0),
+
+    depth = max(OUTERMOST_JETS, PLATEAU_SHARE * bins.counts.sum())
+    seen = ratios_within(points_within(bins, np.full(2, depth))).min(axis=2)
+    # An overflow bin averages over whatever the ratio does in it, so the plateau must show before it.
+    before_last = np.exp((SIGNS[:, None] * curves[:, None, 1:-1]).min(axis=2))
+    before_overflow = np.where([end.overflow > 0 for end in ends], np.maximum(seen, before_last), seen)
+    levelled = np.quantile(before_overflow - posterior.plateaus, UPPER_END, axis=0) < LEVEL_GAP
+    fall = np.maximum(np.quantile(seen - posterior.plateaus, UPPER_END, axis=0), 0)
+    hidden = np.array([end.hides_anchor for end in ends])
+    last_step = np.minimum(np.median(before_last, axis=0) - kappa, UNKNOWN_FALL * kappa)
+    return KappaFit(
+        kappa=kappa,
         stat=stat,
         response=responses.mean(axis=0)[..., bins.owner],
-        anchors=[_anchor(bins, *both) for both in zip(ratios.mean(axis=0), errors, strict=True)],
+        anchors=[_anchor(bins, points, *both) for both in zip(ratios.mean(axis=0), errors, strict=True)],
         fit=likelihood.quality(posterior.best, posterior.parameters),
         systematics={
             "model": np.maximum(errors**2 - np.diag(stat), 0),
@@ -80,11 +123,13 @@ def _read(likelihood: RatioLikelihood, rng: np.random.Generator) -> Reading:
         },
         expected=likelihood.expected_on_input_bins(posterior.best),
         ratio_curves=np.exp([likelihood.on_input_bins(curve) for curve in rng.permutation(curves)[:CURVES]]),
-        levelled=(inner_kappas - posterior.plateaus < LEVEL_GAP).mean(axis=0) >= LEVEL_CREDIBILITY,
+        levelled=levelled & ~hidden,
+        further_fall=np.maximum(fall, hidden * last_step),
     )
 
 
-def _anchor(bins: Pair, ratio: np.ndarray, error: float) -> tuple[float, float, float]:
+def _anchor(bins: Pair, points: np.ndarray, ratio: np.ndarray, error: float) -> tuple[float, float, float]:
     """The place of the smallest mean ratio, and the stretch in which the ratio is within an error of it."""
     first, last = np.flatnonzero(ratio <= ratio.min() + error)[[0, -1]]
-    return float(bins.positions[ratio.argmin()]), *bins.stretch(first, last)
+    low, high = bins.stretch(first, last)
+    return float(np.clip(bins.positions @ points[:, ratio.argmin()], low, high)), low, high

@@ -11,10 +11,13 @@ from jettopics.topics.kappa.minimise import minimise
 from jettopics.topics.kappa.pair import Pair
 from jettopics.topics.kappa.ratio_likelihood import RatioLikelihood
 
-REFITS = 600
+# In opposite pairs, this many refits give the median to about 3% of its error.
+REFITS = 480
+# Further components of the roughest process hold under 3% of its variance.
 BENDS = 8
 # Two plateaus, a slope, two cubic terms, an offset, and the bends.
 PARAMETERS = 6 + BENDS
+# The priors below were chosen on the design toys of benchmarks/toy_samples.py.
 # The prior on ln(b₂/b₁): the median and log-width of its slope, and the width of the place of its zero.
 SLOPE, SLOPE_WIDTH, CROSSING_WIDTH = 2.0, 0.6, 0.8
 # The median and log-width of the cubic term at either end, which is large where a topic ends abruptly.
@@ -32,6 +35,7 @@ class RatioPosterior:
         plateaus: (draws, 2) the κ that each curve would reach if it went on for ever.
         jacobians: (draws, parameters, bins) the derivatives of each curve by its parameters.
         sensitivities: (draws, parameters, bins) those of the parameters by the observed ln(p_A/p_B).
+        preferences: (draws, bins) those of the logarithm of the weight of each draw's variant.
         best: The single most probable curve.
         parameters: The effective number of its parameters.
     """
@@ -40,20 +44,19 @@ class RatioPosterior:
     plateaus: np.ndarray
     jacobians: np.ndarray
     sensitivities: np.ndarray
+    preferences: np.ndarray
     best: np.ndarray
     parameters: float
 
 
-def fit_ratio(likelihood: RatioLikelihood, rng: np.random.Generator) -> RatioPosterior:
+def sample_ratio(likelihood: RatioLikelihood, rng: np.random.Generator) -> RatioPosterior:
     """Refits replicas of the data under shifted priors, for each variant of the model as the data favour it.
 
     For a linear model such refits are exact draws from the posterior.
     """
-    variants = _variants(likelihood.bins)
-    data = np.broadcast_to(likelihood.data, (len(variants), *likelihood.data.shape))
-    centres = np.zeros((len(variants), PARAMETERS))
-    best, costs = _fit(likelihood, variants, data, centres, centres)
-    best_curves, best_jacobians, fisher, best_sensitivities = _linearise(likelihood, best, variants)
+    variants = model_variants(likelihood.bins)
+    best, costs = best_fits(likelihood, variants, np.zeros((len(variants), PARAMETERS)))
+    best_curves, best_jacobians, fisher, best_sensitivities = linearise(likelihood, best, variants)
     log_evidence = -costs - np.linalg.slogdet(fisher)[1] / 2
     weights = np.exp(log_evidence - log_evidence.max())
     top = int(weights.argmax())
@@ -61,11 +64,15 @@ def fit_ratio(likelihood: RatioLikelihood, rng: np.random.Generator) -> RatioPos
     drawn = np.searchsorted(np.cumsum(weights) / weights.sum(), (np.arange(REFITS) + 0.5) / REFITS)
     centres = rng.standard_normal((REFITS, PARAMETERS))
     centres[1::2] = -centres[::2]
-    params, _ = _fit(likelihood, variants[drawn], likelihood.replicas(REFITS, rng), centres, best[drawn])
-    curves, jacobians, _, sensitivities = _linearise(likelihood, params, variants[drawn])
+    params, _ = best_fits(likelihood.replicas(REFITS, rng), variants[drawn], best[drawn], centres)
+    curves, jacobians, _, sensitivities = linearise(likelihood, params, variants[drawn])
     parameters = float((best_jacobians[top] * best_sensitivities[top]).sum())
+    # A variant gains evidence as the data move towards its curve, in proportion to their information.
+    apart = best_curves - weights @ best_curves / weights.sum()
+    preferences = likelihood.terms(best_curves[top][None], apart[None])[2][0]
+    plateaus = scipy.special.ndtr(params[:, :2])
     return RatioPosterior(
-        curves, scipy.special.ndtr(params[:, :2]), jacobians, sensitivities, best_curves[top], parameters
+        curves, plateaus, jacobians, sensitivities, preferences[drawn], best_curves[top], parameters
     )
 
 
@@ -98,17 +105,15 @@ def log_ratio(params: np.ndarray, variants: np.ndarray) -> tuple[np.ndarray, np.
     return np.log(above / below), jacobian
 
 
-def _fit(
-    likelihood: RatioLikelihood,
-    variants: np.ndarray,
-    data: np.ndarray,
-    centres: np.ndarray,
-    starts: np.ndarray,
+def best_fits(
+    likelihood: RatioLikelihood, variants: np.ndarray, starts: np.ndarray, centres: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
+    """The most probable parameters of each row and their cost, with the priors moved to `centres`."""
+
     def objective(params: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         curves, jacobian = log_ratio(params, variants[rows])
-        cost, gradient, weighted = likelihood.terms(curves, jacobian, data[rows])
-        pull = params - centres[rows]
+        cost, gradient, weighted = likelihood.terms(curves, jacobian, rows)
+        pull = params if centres is None else params - centres[rows]
         return (
             cost + (pull**2).sum(axis=1) / 2,
             gradient + pull,
@@ -118,17 +123,17 @@ def _fit(
     return minimise(objective, starts, steps=80)
 
 
-def _linearise(
+def linearise(
     likelihood: RatioLikelihood, params: np.ndarray, variants: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Each fit's curve and Jacobian, the curvature of its posterior, and its sensitivity to the data."""
     curves, jacobian = log_ratio(params, variants)
-    weighted = likelihood.terms(curves, jacobian, likelihood.data)[2]
+    weighted = likelihood.terms(curves, jacobian)[2]
     fisher = weighted @ jacobian.mT + np.eye(params.shape[1])
     return curves, jacobian, fisher, np.linalg.inv(fisher) @ weighted
 
 
-def _variants(bins: Pair) -> np.ndarray:
+def model_variants(bins: Pair) -> np.ndarray:
     """(variants, 2 + BENDS, bins): an axis on which s is nearly straight, its offset, and its bends.
 
     One axis is the observable itself, which suits exponential families. The other is its normal score, which
@@ -137,21 +142,31 @@ def _variants(bins: Pair) -> np.ndarray:
     scores = bins.normal_scores
     lower, median, upper = np.interp([-1, 0, 1], scores, bins.positions)
     observable = 2 * (bins.positions - median) / (upper - lower)
+    # The outermost bins lie about four jets from the ends.
+    reach = -scipy.special.ndtri(4 / max(np.abs(bins.counts).sum(), 40))
     offset = np.full(bins.size, CROSSING_WIDTH)
     return np.array(
         [
-            [axis, offset, *(amount * _bends(axis, scores, length))]
+            [axis, offset, *(amount * _bends(axis, scores, length, reach))]
             for axis in (scores, observable)
             for amount, length in ROUGHNESS
         ]
     )
 
 
-def _bends(axis: np.ndarray, scores: np.ndarray, length: float) -> np.ndarray:
-    """The integrals along `axis` of the leading components of a Gaussian process for the slope."""
-    between = (scores[1:] + scores[:-1]) / 2
-    variances, shapes = np.linalg.eigh(np.exp(-(((between[:, None] - between) / length) ** 2) / 2))
-    slopes = (shapes * np.sqrt(np.maximum(variances, 0))).T[: -BENDS - 1 : -1]
-    bends = np.zeros((BENDS, axis.size))
-    bends[: len(slopes), 1:] = np.cumsum(slopes * np.diff(axis), axis=1)
-    return bends - bends[:, np.abs(scores).argmin(), None]
+def _bends(axis: np.ndarray, scores: np.ndarray, length: float, reach: float) -> np.ndarray:
+    """The integrals along `axis` of the leading components of a Gaussian process for the slope.
+
+    The components are found on a grid of scores within ±`reach` and carried to the bins by Nyström's formula,
+    so that they do not depend on how the bins were merged.
+    """
+    grid = np.linspace(-reach, reach, 3 * BENDS)
+
+    def kernel(places: np.ndarray) -> np.ndarray:
+        return np.exp(-(((grid[:, None] - places) / length) ** 2) / 2)
+
+    variances, shapes = (part[..., : -BENDS - 1 : -1] for part in np.linalg.eigh(kernel(grid)))
+    shapes = shapes * np.sign(shapes[0]) / np.sqrt(np.maximum(variances, 1e-10))
+    slopes = shapes.T @ kernel(np.clip((scores[1:] + scores[:-1]) / 2, -reach, reach))
+    bends = np.pad(np.cumsum(slopes * np.diff(axis), axis=1), ((0, 0), (1, 0)))
+    return bends - np.array([np.interp(0, scores, bend) for bend in bends])[:, None]

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from jettopics.topics.arrays import Array
 from jettopics.topics.quantity import Quantity
 
 # A model whose goodness of fit has a smaller p-value than this does not describe the data.
@@ -82,9 +83,9 @@ class KappaEstimate:
 
     Attributes:
         estimator: Its name.
-        kappa_ab: κ_AB with its total and statistical errors.
+        kappa_ab: κ_AB with its 68% interval, whose longer side is its `error`, and its statistical error.
         kappa_ba: The same for κ_BA.
-        draws: (n, 2) joint draws of (κ_AB, κ_BA) with the total error, within [0, 1).
+        draws: (n, 2) joint draws of (κ_AB, κ_BA) within [0, 1). Their central 68% are the intervals.
         stat_draws: (n, 2) the same draws with the statistical error only.
         response: (2, 2·bins) derivatives of (κ_AB, κ_BA) by the contents of A, then of B.
         anchor_ab: Where κ_AB was read off.
@@ -92,7 +93,7 @@ class KappaEstimate:
         fit: The health of the fit.
         expected: (2, bins) fitted contents of A and B, NaN outside the fitted range.
         ratio_curves: (curves, bins) draws of the fitted p_A/p_B, NaN outside the range used.
-        error_parts: The errors of (κ_AB, κ_BA) by source; they add in quadrature to the total.
+        error_parts: The errors of (κ_AB, κ_BA) by source; they add in quadrature to `error`.
     """
 
     estimator: str
@@ -110,6 +111,23 @@ class KappaEstimate:
 
 
 @dataclass(frozen=True, eq=False)
+class RangeScan:
+    """Both κ against the range in which they are read, from the shortest range to all bins.
+
+    Each point is a quick ratio fit without the jets beyond one end. Rows are κ_AB, then κ_BA.
+
+    Attributes:
+        ends: (2, n) the outer end of the range, on the side of that κ's anchor.
+        kappas: (2, n) the smallest fitted ratio within it.
+        errors: (2, n) its error. The points share most of their jets, so they are strongly correlated.
+    """
+
+    ends: Array
+    kappas: Array
+    errors: Array
+
+
+@dataclass(frozen=True, eq=False)
 class KappaResult:
     """Both κ of a pair of samples, from every estimator that was run.
 
@@ -117,11 +135,13 @@ class KappaResult:
         default: The result to quote. Its total error includes the choice of method, mode and range.
         estimates: Each estimator on its own.
         skipped: Why an estimator did not apply.
-        status: "upper-limit" if the ratio is still falling at either anchor.
+        status: "upper-limit" if the ratio is still falling at either anchor, and "unreliable" if there is
+            ground to doubt the intervals themselves.
         reason: Why the status is not "ok".
         a_is_low: True if A is enriched at low values, so that κ_AB is anchored on the high side.
         separation: The significance of the difference between the samples, in σ.
-        notes: Remarks on the health of the result.
+        notes: What a reader should look into.
+        scan: κ against the range, if there are enough bins.
     """
 
     default: KappaEstimate
@@ -132,3 +152,4 @@ class KappaResult:
     a_is_low: bool
     separation: float
     notes: tuple[str, ...]
+    scan: RangeScan | None = None

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import numpy as np
 
+from jettopics.topics.kappa.kappa_fit import CURVES, SIGNS, KappaFit, NotApplicableError, kappa_response
 from jettopics.topics.kappa.minimise import minimise
 from jettopics.topics.kappa.pair import Pair
 from jettopics.topics.kappa.ratio_likelihood import ratio_likelihood
-from jettopics.topics.kappa.reading import CURVES, SIGNS, NotApplicableError, Reading, kappa_response
 
+# Akaike's weights all but vanish by this degree, even with a million jets.
 MAX_DEGREE = 12
+# Keeps exp() finite where a sample has no jets.
 MAX_LOG_RATIO = 20.0
 # A loose prior of this width over (1 + order) keeps the fit finite where one sample has no jets at all.
 COEFFICIENT_WIDTH = 5.0
 
 
-def read_roc_slopes(pair: Pair, rng: np.random.Generator) -> Reading:
+def fit_roc_slopes(pair: Pair, rng: np.random.Generator) -> KappaFit:
     """The ROC curve is the share of A above a cut against that of B, so its slope is p_A/p_B.
 
     The logarithm of the slope is a Legendre series in the pooled share above the cut, fitted to the curve's
@@ -32,7 +34,7 @@ def read_roc_slopes(pair: Pair, rng: np.random.Generator) -> Reading:
     prior = np.diag(np.arange(1.0, len(series) + 1) ** 2) / COEFFICIENT_WIDTH**2
 
     def objective(params: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        cost, gradient, weighted = likelihood.terms(params @ series, jacobians[rows], likelihood.data)
+        cost, gradient, weighted = likelihood.terms(params @ series, jacobians[rows])
         pull = params @ prior
         return cost + (pull * params).sum(axis=1) / 2, gradient + pull, weighted @ jacobians[rows].mT + prior
 
@@ -40,7 +42,7 @@ def read_roc_slopes(pair: Pair, rng: np.random.Generator) -> Reading:
     weights = np.exp(-(costs + degrees - (costs + degrees).min()))
     weights /= weights.sum()
     curves = np.clip(params @ series, -MAX_LOG_RATIO, MAX_LOG_RATIO)
-    weighted = likelihood.terms(curves, jacobians, likelihood.data)[2]
+    weighted = likelihood.terms(curves, jacobians)[2]
     covariances = np.linalg.inv(weighted @ jacobians.mT + prior)
 
     ends = [bins.size - 1, 0]
@@ -60,7 +62,7 @@ def read_roc_slopes(pair: Pair, rng: np.random.Generator) -> Reading:
     # A series of degree d resolves about 1/d² of the range at its ends.
     reach = np.searchsorted(bins.quantiles, 0.5 + SIGNS * (0.5 - 1 / (degrees[best] + 1) ** 2))
     inner = np.minimum(reach, bins.size - 1)
-    return Reading(
+    return KappaFit(
         kappa=kappa,
         stat=bins.propagate(response, expected),
         response=response[..., bins.owner],

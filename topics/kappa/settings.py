@@ -7,6 +7,7 @@ from typing import Literal, Self, get_args
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 EstimatorName = Literal["skew-normal", "ratio-fit", "roc-fit", "anchor-bin"]
+QUICK_ESTIMATORS = ("ratio-fit", "roc-fit", "anchor-bin")
 
 
 class EstimatorSettings(BaseModel):
@@ -15,15 +16,21 @@ class EstimatorSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     estimator: Literal["auto", EstimatorName] = Field(
-        default="auto", description="The one estimator to run, or auto for all that apply."
+        default="auto", description="The one estimator to run, or auto for the three quick ones."
     )
     default: EstimatorName | None = Field(
         default=None,
-        description="The estimator that sets the result when all are run, even if it fits badly. "
+        description="The estimator that sets the result under auto, even if it fits badly. "
         "Unset, it is the best calibrated one that describes the data.",
     )
-    skip: tuple[EstimatorName, ...] = Field(
-        default=(), description="Estimators that auto leaves out. Only skew-normal takes noticeable time."
+    include: tuple[EstimatorName, ...] = Field(
+        default=(), description="Estimators that auto adds. Only skew-normal needs it, and takes seconds."
+    )
+    skip: tuple[EstimatorName, ...] = Field(default=(), description="Estimators that auto leaves out.")
+    range: tuple[float, float] | None = Field(
+        default=None,
+        description="The lowest and highest value of the observable at which κ is read. Jets outside still "
+        "count in the fractions. Unset, it is the whole axis without spikes and stray jets.",
     )
     min_ess: int = Field(
         default=1000,
@@ -45,11 +52,13 @@ class EstimatorSettings(BaseModel):
     )
 
     @model_validator(mode="after")
-    def _leaves_something_to_run(self) -> Self:
+    def _is_consistent(self) -> Self:
         if not self.names:
             raise ValueError("skip leaves no estimator to run")
         if self.estimator == "auto" and self.default in self.skip:
             raise ValueError(f"{self.default} cannot be both the default and skipped")
+        if self.range is not None and self.range[0] >= self.range[1]:
+            raise ValueError("range must go from a lower to a higher value")
         return self
 
     @property
@@ -57,4 +66,5 @@ class EstimatorSettings(BaseModel):
         """The estimators to run."""
         if self.estimator != "auto":
             return (self.estimator,)
-        return tuple(name for name in get_args(EstimatorName) if name not in self.skip)
+        wanted = {*QUICK_ESTIMATORS, *self.include, self.default} - set(self.skip)
+        return tuple(name for name in get_args(EstimatorName) if name in wanted)

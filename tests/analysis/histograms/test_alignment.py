@@ -26,6 +26,23 @@ def test_counts_that_were_cut_short_get_none():
         align([counts([900, 100]), counts([400, 300, 300])], "ab")
 
 
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("tail", [[28, 20, 22, 14, 16, 10], [2, 1, 0, 1] * 10], ids=["coarse", "fine"])
+def test_a_sparse_end_is_not_padded_where_the_other_sample_goes_on(tail, step):
+    short = [3, 400, 900, *tail]
+    whole = [3, 2000, 900, *(4 * np.array(tail)), *[20] * 5]
+    a, b = (counts(values[::step], first=0 if step == 1 else -len(values)) for values in (short, whole))
+    assert [h.values.size for h in align([a, b], "ab")] == [len(short)] * 2
+
+
+@given(st.integers(0, 50), st.sampled_from([300, 3000, 300_000]))
+def test_samples_that_are_listed_up_to_their_last_jet_lose_nothing(seed, jets):
+    rng = np.random.default_rng(seed)
+    samples = [np.bincount(rng.poisson(np.where(rng.random(jets) < f, 12, 24))) for f in (0.85, 0.35)]
+    aligned = align([counts(np.trim_zeros(one, "b")) for one in samples], "ab")
+    assert min(one.total for one in aligned) > 0.97 * jets
+
+
 def test_measurements_keep_their_common_bins_and_covariance():
     covariance = 1e-4 * np.array([[4, 1, 0], [1, 9, 2], [0, 2, 1]])
     longer = Histogram(np.arange(4), [0.01, 0.6, 0.39], np.diag(covariance), covariance, unfolded=True)

@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy import stats
 
 from jettopics.topics.histogram import Histogram
 from jettopics.topics.kappa import EstimatorSettings, InseparableError, estimate_kappas, irreducibility
+from jettopics.topics.kappa.intervals import with_error_part
 
 FAST_ESTIMATORS = ["ratio-fit", "roc-fit", "anchor-bin"]
 
@@ -53,6 +55,8 @@ def test_exchanging_the_samples_exchanges_everything(mixtures, fast):
     assert (forward.kappa_ab, forward.anchor_ab) == (backward.kappa_ba, backward.anchor_ba)
     np.testing.assert_array_equal(forward.draws, backward.draws[:, ::-1])
     np.testing.assert_array_equal(forward.response[0], np.roll(backward.response[1], a.values.size))
+    scans = estimate_kappas(a, b).scan, estimate_kappas(b, a).scan
+    np.testing.assert_array_equal(scans[0].kappas, scans[1].kappas[::-1])
     np.testing.assert_array_equal(forward.expected, backward.expected[::-1])
     np.testing.assert_allclose(forward.ratio_curves, 1 / backward.ratio_curves)
 
@@ -69,8 +73,11 @@ def test_draws_and_response_carry_the_quoted_errors(mixtures, fast, numbers):
     a, b = mixtures().drawn(30_000, weights=(1, 4), shares=(0.95, 0.05))
     result = estimate_kappas(a, b, fast)
     for estimate in (result.default, *result.estimates.values()):
-        assert estimate.draws.mean(axis=0) == pytest.approx(numbers(estimate), abs=1e-3)
-        assert estimate.draws.std(axis=0) == pytest.approx(numbers(estimate, "error"), rel=0.03)
+        interval = [numbers(estimate, part) for part in ("low", "value", "high")]
+        assert np.quantile(estimate.draws, stats.norm.cdf([-1, 0, 1]), axis=0) == pytest.approx(
+            np.array(interval), abs=3e-4
+        )
+        assert np.diff(interval, axis=0).max(axis=0) == pytest.approx(numbers(estimate, "error"))
         assert estimate.stat_draws.std(axis=0) == pytest.approx(numbers(estimate, "stat"), rel=0.03)
         propagated = np.sqrt(estimate.response**2 @ np.append(a.variances, b.variances))
         # A linear response cannot carry the part of the scatter that comes from the anchor moving.
@@ -78,7 +85,7 @@ def test_draws_and_response_carry_the_quoted_errors(mixtures, fast, numbers):
         assert (propagated > 0.5 * numbers(estimate, "stat")).all()
         parts = np.array(list(estimate.error_parts.values()))
         assert np.sqrt((parts**2).sum(axis=0)) == pytest.approx(numbers(estimate, "error"))
-    assert set(result.default.error_parts) == {"stat", "model", "range", "method"}
+    assert set(result.default.error_parts) == {"stat", "model", "range", "method", "plateau"}
 
 
 @pytest.mark.parametrize("name", FAST_ESTIMATORS)
@@ -111,8 +118,12 @@ def test_jets_counted_twice_give_no_smaller_error(mixtures, fast, numbers):
 def test_a_ratio_that_still_falls_gives_upper_limits(mixtures, fast, numbers):
     result = estimate_kappas(*mixtures(stats.norm(30, 8), stats.norm(34, 8)).exact(50_000), fast)
     assert result.status == "upper-limit"
-    assert "both are upper limits" in result.reason
-    assert (numbers(result.default) > mixtures.kappa).all()
+    for estimate in (result.default, *result.estimates.values()):
+        assert (estimate.anchor_ab.levelled, estimate.anchor_ba.levelled) == (False, False)
+        value, low, high = (numbers(estimate, part) for part in ("value", "low", "high"))
+        assert (value > mixtures.kappa).all()
+        assert (value - low > 1.5 * (high - value)).all()
+        assert (value - 2 * (value - low) < mixtures.kappa).all()
 
 
 def test_a_model_that_does_not_fit_sets_the_result_only_if_asked(mixtures, fast):
@@ -120,10 +131,10 @@ def test_a_model_that_does_not_fit_sets_the_result_only_if_asked(mixtures, fast)
     rippled = Histogram.from_counts(a.values * (1 + 0.1 * np.sin(a.centres)))
     result = estimate_kappas(rippled, b, fast)
     assert result.default.estimator == "anchor-bin"
-    assert any("ratio-fit model does not describe" in note for note in result.notes)
+    assert result.status == "unreliable"
     forced = estimate_kappas(rippled, b, fast.model_copy(update={"default": "ratio-fit"}))
     assert forced.default.estimator == "ratio-fit"
-    assert any("only because it was asked to" in note for note in forced.notes)
+    assert (forced.status, forced.default.fit.describes_data) == ("unreliable", False)
 
 
 def test_kinks_in_the_middle_leave_the_tails_to_be_fitted(mixtures, fast, numbers):
@@ -131,7 +142,7 @@ def test_kinks_in_the_middle_leave_the_tails_to_be_fitted(mixtures, fast, number
         *mixtures(stats.triang(0.3, 5, 40), stats.triang(0.6, 15, 45)).drawn(10**7), fast
     )
     assert result.default.estimator == "ratio-fit"
-    assert any("tails alone" in note for note in result.notes)
+    assert result.default.fit.left_out[0] < 30 < result.default.fit.left_out[1]
     assert np.isnan(result.default.expected[:, 30]).all()
     assert (abs(numbers(result.default) - mixtures.kappa) < 3 * numbers(result.default, "error")).all()
 
@@ -188,3 +199,63 @@ def test_any_histograms_give_sound_numbers_or_a_refusal(fast, numbers, contents,
         assert ((estimate.draws >= 0) & (estimate.draws < 1)).all()
         assert np.isfinite(estimate.response).all()
         assert (numbers(estimate, "error") >= numbers(estimate, "stat")).all()
+        ends = np.array([[0, 0], *(numbers(estimate, part) for part in ("low", "value", "high")), [1, 1]])
+        assert (np.diff(ends, axis=0) >= 0).all()
+        parts = np.linalg.norm(list(estimate.error_parts.values()), axis=0)
+        assert parts == pytest.approx(numbers(estimate, "error"))
+
+
+@pytest.mark.parametrize(
+    ("settings", "runs"),
+    [
+        ({}, False),
+        ({"skip": ["skew-normal"]}, False),
+        ({"include": ["skew-normal"]}, True),
+        ({"default": "skew-normal"}, True),
+        ({"estimator": "skew-normal"}, True),
+    ],
+)
+def test_the_slow_estimator_runs_only_when_asked_for(settings, runs):
+    assert ("skew-normal" in EstimatorSettings(**settings).names) == runs
+
+
+def test_a_few_jets_that_move_hardly_move_kappa(mixtures, numbers):
+    shifts = []
+    for seed in range(8):
+        a, b = mixtures().drawn(10_000, seed)
+        rng = np.random.default_rng(seed)
+        moved = Histogram.from_counts(a.values - rng.binomial(a.values.astype(int), 0.002))
+        before, after = estimate_kappas(a, b).default, estimate_kappas(moved, b).default
+        shifts.append((numbers(after) - numbers(before)) / numbers(before, "stat"))
+    # The lost jets themselves account for √0.002 = 0.04.
+    assert np.sqrt(np.mean(np.square(shifts))) < 0.08
+
+
+def test_the_statistical_error_matches_the_scatter(mixtures, numbers):
+    parts, alone = mixtures(stats.nbinom(20, 20 / 38), stats.nbinom(20, 20 / 50)), {"estimator": "ratio-fit"}
+    found = [
+        estimate_kappas(*parts.drawn(10_000, seed), EstimatorSettings(**alone)).default for seed in range(60)
+    ]
+    stat = np.sqrt(np.mean([numbers(one, "stat") ** 2 for one in found], axis=0))
+    assert stat / np.std([numbers(one) for one in found], axis=0) == pytest.approx([1, 1], abs=0.25)
+
+
+def test_ten_thousand_bins_need_no_large_matrix(mixtures, numbers):
+    a, b = mixtures(edges=np.linspace(0, 70, 10_001)).drawn(100_000)
+    tracemalloc.start()
+    result = estimate_kappas(a, b, EstimatorSettings(range=(5, 60)))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 100e6
+    assert (result.status, result.notes) == ("ok", ())
+    assert numbers(result.default) == pytest.approx(mixtures.kappa, abs=0.02)
+
+
+def test_a_further_error_widens_the_interval_and_the_draws(mixtures, numbers):
+    before = estimate_kappas(*mixtures().drawn(5000)).default
+    after = with_error_part(before, "training", np.random.default_rng(0).choice([-0.05, 0.05], (2000, 2)))
+    assert numbers(after, "error") == pytest.approx(np.hypot(numbers(before, "error"), 0.05))
+    assert (numbers(after, "high") > numbers(before, "high")).all()
+    assert np.quantile(after.draws, stats.norm.cdf(-1), axis=0) == pytest.approx(
+        numbers(after, "low"), abs=1e-3
+    )

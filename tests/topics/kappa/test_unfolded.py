@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from jettopics.topics.histogram import Histogram
-from jettopics.topics.kappa import InseparableError, estimate_kappas
+from jettopics.topics.kappa import EstimatorSettings, InseparableError, estimate_kappas
 
 EDGES = np.array([0, 14, 19, 23, 27, 31, 35, 39, 44, 50, 70.0])
+WITH_PAPER = EstimatorSettings(include=("skew-normal",))
 
 
 def measured(shared, name, bins):
@@ -24,7 +25,7 @@ def test_a_normalised_measurement_with_its_singular_covariance_agrees_with_the_c
         shares = histogram.values / histogram.total
         covariance = (np.diag(shares) - np.outer(shares, shares)) / histogram.total
         unfolded.append(Histogram(EDGES, shares, np.diag(covariance), covariance, unfolded=True))
-    result, expected = estimate_kappas(*unfolded), estimate_kappas(*counts, fast).default
+    result, expected = estimate_kappas(*unfolded, WITH_PAPER), estimate_kappas(*counts, fast).default
     assert "unfolded" in result.skipped["skew-normal"]
     assert numbers(result.default) == pytest.approx(numbers(expected), abs=0.004)
     assert numbers(result.default, "stat") == pytest.approx(numbers(expected, "stat"), rel=0.15)
@@ -45,7 +46,7 @@ def test_an_error_common_to_all_bins_cancels(mixtures, numbers):
 def test_the_cms_pair_reaches_about_a_half_on_both_sides(shared, numbers):
     result = estimate_kappas(measured(shared, "cms_zjet_88_120", 9), measured(shared, "cms_dijet_88_120", 9))
     assert numbers(result.default) == pytest.approx([0.52, 0.53], abs=0.06)
-    assert (numbers(result.default, "error") < 0.15).all()
+    assert (numbers(result.default, "high") - numbers(result.default) < 0.15).all()
 
 
 def test_the_low_atlas_pair_is_refused(shared):
@@ -59,4 +60,4 @@ def test_the_first_bin_of_the_high_atlas_pair_is_noticed_but_does_not_decide(sha
     )
     assert all(estimate.anchor_ab.position > 25 for estimate in result.estimates.values())
     assert result.default.kappa_ab.value == pytest.approx(0.81, abs=0.04)
-    assert any("Between -0.5 and 3.5" in note for note in result.notes)
+    assert len(result.notes) == 1

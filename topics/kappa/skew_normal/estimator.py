@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 import scipy
 
+from jettopics.topics.kappa.kappa_fit import CURVES, DRAWS, SIGNS, KappaFit, inner_bins
 from jettopics.topics.kappa.pair import Pair
-from jettopics.topics.kappa.reading import CURVES, DRAWS, SIGNS, Reading, inner_bins
 from jettopics.topics.kappa.records import FitQuality, Mode
 from jettopics.topics.kappa.settings import EstimatorSettings
 from jettopics.topics.kappa.skew_normal.model import SkewNormalModel
@@ -19,9 +19,9 @@ RESPONSE_DRAWS = 8000
 MIN_EXPECTED = 0.15
 
 
-def read_skew_normal(
+def fit_skew_normals(
     pair: Pair, settings: EstimatorSettings, smeared: bool, rng: np.random.Generator
-) -> Reading:
+) -> KappaFit:
     """The mean and spread of the minima of the fitted ratios, over the posterior around the best mode."""
     model = SkewNormalModel(pair, smeared)
     modes, deviances = find_modes(model, rng)
@@ -37,7 +37,7 @@ def read_skew_normal(
     used = slice(model.ranges[1].start, model.ranges[0].stop)
     curves = np.full((CURVES, model.x.size), np.nan)
     curves[:, used] = ratios[:CURVES, used]
-    return Reading(
+    return KappaFit(
         kappa=kappa,
         stat=stat,
         response=response[..., model.bins.owner],

@@ -5,12 +5,14 @@ from __future__ import annotations
 import numpy as np
 import scipy
 
+from jettopics.topics.kappa.kappa_fit import NotApplicableError
 from jettopics.topics.kappa.pair import Pair
-from jettopics.topics.kappa.reading import NotApplicableError
 
-COMPONENTS = 4
-MAX_SKEW = 20.0
+# As in arXiv:2204.00641.
+COMPONENTS, MAX_SKEW = 4, 20.0
+# The time goes as the number of bins, and finer ones show four skew-normals nothing new.
 MAX_BINS = 200
+# Two samples in this many bins leave the 18 parameters a dozen degrees of freedom.
 MIN_FILLED_BINS = 15
 # The far end of the range of each κ is the last bin in which both samples hold more jets than this.
 WELL_FILLED = 30
@@ -31,7 +33,7 @@ class SkewNormalModel:
             raise NotApplicableError("it needs counts of jets, not unfolded values")
         self.bins = bins = _fit_bins(pair)
         self.fitted = _with_margin((bins.values != 0).any(axis=0))
-        self.totals, self.scales = bins.totals, bins.scales[:, self.fitted]
+        self.scales = bins.scales[:, self.fitted]
         self.counts = _without_negatives(bins.values[:, self.fitted]) / self.scales
         if np.count_nonzero(self.counts.sum(axis=0)) < MIN_FILLED_BINS:
             raise NotApplicableError(f"it needs at least {MIN_FILLED_BINS} filled bins")
@@ -46,7 +48,10 @@ class SkewNormalModel:
         self.spread = np.sqrt(bins.pooled @ (centres - self.mean) ** 2)
         self.centres = centres[self.fitted]
         self.x = (self.centres - self.mean) / self.spread
-        self.exposure = self.totals * np.diff(bins.edges)[self.fitted] / self.spread / self.scales
+        # The shapes are those of the whole samples, but bins that were left out expect nothing.
+        widths = np.bincount(bins.owner, np.diff(bins.input_edges) * bins.input_used)[self.fitted]
+        self.used = widths > 0
+        self.exposure = (bins.totals + bins.left_out) * widths / self.spread / self.scales
         self.saturated = (scipy.special.xlogy(self.counts, self.counts) - self.counts).sum()
 
         self.skewed = 2 if smeared else COMPONENTS
@@ -157,8 +162,8 @@ class SkewNormalModel:
 
     def ratios(self, expected: np.ndarray) -> np.ndarray:
         """(rows, bins) the fitted p_A/p_B."""
-        densities = expected / self.exposure
-        return densities[:, 0] / densities[:, 1]
+        shares = expected * self.scales / self.bins.totals
+        return np.where(self.used, shares[:, 0] / shares[:, 1], 1)
 
     def kappas(self, expected: np.ndarray, ranges: tuple[slice, slice] | None = None) -> np.ndarray:
         """(rows, 2) the minima of the fitted ratio and of its inverse."""

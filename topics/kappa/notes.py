@@ -1,4 +1,4 @@
-"""Remarks on the health of a result, in words for the user."""
+"""What a reader of a result should look into."""
 
 from __future__ import annotations
 
@@ -9,30 +9,58 @@ import numpy as np
 from jettopics.topics.kappa.anchor_bin import bin_ratios
 from jettopics.topics.kappa.pair import Pair
 from jettopics.topics.kappa.records import Anchor, KappaEstimate
+from jettopics.topics.kappa.selection import UsableJets
 from jettopics.topics.quantity import Quantity
 
-# A mode is a rival if its deviance is within this of the best.
+# A mode is a rival if its deviance is within this of the best: about 3σ.
 RIVAL_DEVIANCE = 10.0
+# A heavy weight is named if it carries this share of its sample's variance.
+NOTABLE_WEIGHT = 0.1
 
 
-def upper_limit_reason(default: KappaEstimate) -> str | None:
-    """Why the result is an upper limit, or None if the ratio has levelled off at both anchors."""
-    falling = [(name, anchor) for name, _, anchor in _both(default) if not anchor.levelled]
-    if not falling:
-        return None
-    places = " or ".join(f"of {name} (at {anchor.position:.3g})" for name, anchor in falling)
-    verdict = "both are upper limits" if len(falling) == 2 else f"{falling[0][0]} is an upper limit"
-    return f"The ratio of the samples is not seen to level off at the anchor {places}, so {verdict}."
-
-
-def health_notes(pair: Pair, default: KappaEstimate, estimates: dict[str, KappaEstimate]) -> Iterator[str]:
-    """What a reviewer would ask about. `pair` is in the user's order."""
+def write_notes(
+    jets: UsableJets, default: KappaEstimate, estimates: dict[str, KappaEstimate]
+) -> Iterator[str]:
+    """The notes, with the samples in the user's order."""
+    whole, pair = (one if jets.a_is_low else one.swapped() for one in (jets.whole, jets.pair))
+    yield from _stray_notes(whole, jets)
+    yield from _weight_notes(whole, default)
     for name, estimate in estimates.items():
-        yield from _fit_notes(estimate, is_default=name == default.estimator)
-        for (symbol, own, _), (_, quoted, _) in zip(_both(estimate), _both(default), strict=True):
-            if abs(own.value - quoted.value) > 2 * np.hypot(own.error, quoted.error):
-                yield f"The {name} estimator gives {symbol} = {own}, at odds with the result, {quoted}."
+        if name in (default.estimator, "skew-normal"):
+            yield from _fit_notes(estimate, is_default=name == default.estimator)
     yield from _far_side_notes(pair, default)
+
+
+def _stray_notes(whole: Pair, jets: UsableJets) -> Iterator[str]:
+    for strays in jets.strays:
+        (low, high), (start, stop) = strays.seen, strays.left_out
+        inside = (whole.input_centres > low) & (whole.input_centres < high)
+        of_a, of_b = 100 * whole.values @ inside / whole.totals.ravel()
+        yield (
+            f"The jets from {low:g} to {high:g} ({of_a:.2g}% of A, {of_b:.2g}% of B) do not follow the trend of "
+            f"the others, so κ is read without {start:g} to {stop:g}. Look there for a spike of placeholders, or "
+            "for stray jets such as fakes and leptons."
+        )
+
+
+def _weight_notes(whole: Pair, default: KappaEstimate) -> Iterator[str]:
+    """The heaviest weight of each sample, if it matters to the sample or lies in an anchor."""
+    if whole.unfolded:
+        return
+    centres = whole.input_centres
+    anchored = np.any([(centres > one.low) & (centres < one.high) for *_, one in _both(default)], axis=0)
+    for name, heavy, variances, total in zip(
+        "AB", whole.heavy_weights, whole.variances, whole.totals.ravel(), strict=True
+    ):
+        beside = np.where(anchored, variances @ anchored, variances.sum())
+        notable = heavy * (heavy**2 > NOTABLE_WEIGHT * beside)
+        if notable.any():
+            index = notable.argmax()
+            yield (
+                f"Sample {name} has a heavy weight of about {heavy[index]:.3g} at {centres[index]:g}, "
+                f"{100 * heavy[index] / total:.2g}% of its sum. It counts as one jet, and widens the errors. "
+                "Check the event weights."
+            )
 
 
 def _both(estimate: KappaEstimate) -> list[tuple[str, Quantity, Anchor]]:
@@ -46,11 +74,6 @@ def _fit_notes(estimate: KappaEstimate, is_default: bool) -> Iterator[str]:
         yield (
             f"The {name} model does not describe the data: its deviance is {fit.deviance:.0f} for {fit.dof} "
             f"degrees of freedom. {consequence}"
-        )
-    if fit.left_out:
-        yield (
-            f"The {name} model does not describe the whole range, so it was fitted to the tails alone, "
-            f"without {fit.left_out[0]:g} to {fit.left_out[1]:g}."
         )
     if fit.converged is False:
         yield (
@@ -76,7 +99,7 @@ def _far_side_notes(pair: Pair, default: KappaEstimate) -> Iterator[str]:
         opposite = (bins.positions - median) * (anchor.position - median) < 0
         ratios = np.where(opposite, np.exp(sign * log_ratio), np.inf)
         lowest = int(ratios.argmin())
-        if ratios[lowest] < kappa.value:
+        if ratios[lowest] < kappa.low and (bins.heavy_weights[:, lowest] == 0).all():
             low, high = bins.stretch(lowest, lowest)
             yield (
                 f"Between {low:g} and {high:g}, on the side opposite the anchor, the ratio of the samples is "

@@ -1,0 +1,103 @@
+"""Whether a result can be quoted."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from jettopics.topics.kappa.records import KappaEstimate, Status
+from jettopics.topics.kappa.selection import UsableJets
+from jettopics.topics.quantity import Quantity
+
+SYMBOLS = ("κ_AB", "κ_BA")
+# What a lower κ does to f_A = (1 − κ_AB)/(1 − κ_AB κ_BA) and f_B = κ_BA f_A.
+EFFECTS = ("f_A and f_B can be higher, f_A the more so", "f_A and f_B can be lower, f_B the more so")
+# Two estimators disagree if this many times their intervals, in quadrature, do not bridge their distance.
+DISAGREEMENT = 3.0
+# With fewer effective jets in a sample, its tails are single jets and the errors are far from Gaussian.
+MIN_EFFECTIVE_JETS = 100
+# A cut or strays that change a sample by more than this share change what its fraction means.
+MAX_LOST_SHARE = 0.05
+# Heavy weights dominate if they alone would give this share of the error of a κ.
+HEAVY_ERROR_SHARE = 0.4
+
+
+def judge(
+    jets: UsableJets, default: KappaEstimate, estimates: dict[str, KappaEstimate]
+) -> tuple[Status, str | None]:
+    """The status and its reason. `estimates` holds every estimator that ran, shown or not."""
+    doubts = [*_few_jets(jets, default), *_misfits(default.estimator, estimates)]
+    if (share := sum(found.share for found in jets.strays)) > MAX_LOST_SHARE:
+        doubts.append(
+            f"Up to {share:.0%} of a sample belongs to neither topic, and counts in its fraction. Remove those jets."
+        )
+    limits = [*_open_ends(jets), *_lost_anchors(jets), *_limits(default)]
+    if doubts or max(end.missing for end in jets.ends) > MAX_LOST_SHARE:
+        return "unreliable", " ".join(doubts + limits)
+    return ("upper-limit", " ".join(limits)) if limits else ("ok", None)
+
+
+def _few_jets(jets: UsableJets, default: KappaEstimate) -> Iterator[str]:
+    pair = jets.whole if jets.a_is_low else jets.whole.swapped()
+    if pair.unfolded:
+        return
+    for name, effective in zip("AB", pair.totals.ravel() ** 2 / pair.variances.sum(axis=1), strict=True):
+        if effective < MIN_EFFECTIVE_JETS:
+            yield f"Sample {name} has only {effective:.0f} effective jets."
+    errors = np.array([default.kappa_ab.error, default.kappa_ba.error])
+    if (np.array(default.error_parts.get("weights", 0)) > HEAVY_ERROR_SHARE * errors).any():
+        yield "The result rests on a few jets with heavy weights."
+
+
+def _misfits(chosen: str, estimates: dict[str, KappaEstimate]) -> Iterator[str]:
+    if (smooth := estimates.get("ratio-fit")) and not smooth.fit.describes_data:
+        yield (
+            f"The ratio of the samples follows no smooth curve (χ² = {smooth.fit.deviance:.0f} for "
+            f"{smooth.fit.dof} degrees of freedom): look for structure in it, and check the errors."
+        )
+    own = estimates[chosen]
+    for name, other in estimates.items():
+        both = zip(SYMBOLS, (own.kappa_ab, own.kappa_ba), (other.kappa_ab, other.kappa_ba), strict=True)
+        for symbol, first, second in both:
+            if other.fit.describes_data and _disagree(first, second):
+                yield f"The estimators disagree: {symbol} is {first} from {chosen}, but {second} from {name}."
+
+
+def _disagree(first: Quantity, second: Quantity) -> bool:
+    lower, upper = sorted((first, second), key=lambda kappa: kappa.value)
+    bridge = np.hypot(lower.high - lower.value, upper.value - upper.low)
+    return bool(upper.value - lower.value > DISAGREEMENT * bridge)
+
+
+def _open_ends(jets: UsableJets) -> Iterator[str]:
+    for end, beyond in zip(jets.ends, ("above", "below"), strict=True):
+        if end.missing:
+            yield (
+                f"The range is cut at {end.place:g}, where the samples have not petered out, so the fractions "
+                f"describe only the jets within it. Extend the axis, or add a bin for the jets {beyond}."
+            )
+        elif end.hides_anchor:
+            yield (
+                f"One bin holds all jets {beyond} {end.place:g}, {end.overflow:.0%} of a sample, and hides how "
+                "the ratio goes on there."
+            )
+
+
+def _lost_anchors(jets: UsableJets) -> Iterator[str]:
+    for strays in jets.strays:
+        if strays.may_be_anchor:
+            side = int((strays.seen[0] < jets.whole.pooled @ jets.whole.input_centres) == jets.a_is_low)
+            yield (
+                f"The ratio falls again from {strays.seen[0]:g} to {strays.seen[1]:g}. If those jets are not "
+                f"foreign, {SYMBOLS[side]} is an upper limit: {EFFECTS[side]}."
+            )
+
+
+def _limits(default: KappaEstimate) -> Iterator[str]:
+    for symbol, anchor, effect in zip(SYMBOLS, (default.anchor_ab, default.anchor_ba), EFFECTS, strict=True):
+        if not anchor.levelled:
+            yield (
+                f"The ratio of the samples is not seen to level off at {anchor.position:.3g}, so {symbol} is an "
+                f"upper limit: {effect}."
+            )

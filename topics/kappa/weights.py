@@ -1,0 +1,48 @@
+"""The typical weight in each bin of a weighted histogram, and the bins that a few heavy jets dominate."""
+
+from __future__ import annotations
+
+import numpy as np
+
+# The typical weight is averaged over this many effective jets to either side, which gives it to about 10%.
+SCALE_WINDOW = 200.0
+# A weight is heavy from this many times the typical one. Pythia's biased sampling stays well below.
+HEAVY_WEIGHT = 10.0
+
+
+def weight_scales(values: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The scale s = Σw²/Σw of each bin, and the heavy weight in it, or 0.
+
+    Contents over s are close to Poisson counts (Bohm and Zech, arXiv:1309.1287). A sparse bin cannot measure
+    its own scale, so it borrows from its neighbours. A heavy weight w says nothing of theirs, and shows as a
+    variance of w² beyond s Σw. If that doubles the variance, the bin keeps a scale of its own, and so counts as
+    the few jets that it effectively is.
+    """
+    sizes = np.abs(values)
+    jets = np.divide(values**2, variances, out=np.zeros(values.size), where=variances > 0)
+    rank = np.cumsum(jets) - jets / 2
+    start = np.searchsorted(rank, rank - SCALE_WINDOW, side="left")
+    stop = np.searchsorted(rank, rank + SCALE_WINDOW, side="right")
+    here = np.arange(values.size)
+
+    def ratio(above: np.ndarray, below: np.ndarray, first: np.ndarray, end: np.ndarray) -> np.ndarray:
+        running = np.cumsum(np.pad([above, below], ((0, 0), (1, 0))), axis=1)
+        top, bottom = running[:, end.clip(0, values.size)] - running[:, first.clip(0, values.size)]
+        return np.divide(top, bottom, out=np.zeros(values.size), where=(top > 0) & (bottom > 0))
+
+    def heavy_weights(above: np.ndarray, below: np.ndarray) -> np.ndarray:
+        # Against the larger of the scales on either side, so that a step in the weights is no outlier.
+        before = ratio(above, below, np.minimum(start, here - 2), here)
+        after = ratio(above, below, here + 1, np.maximum(stop, here + 3))
+        beside = np.maximum(before, after)
+        excess = variances - beside * sizes
+        is_heavy = (beside > 0) & (excess > np.maximum((HEAVY_WEIGHT * beside) ** 2, beside * sizes))
+        return np.sqrt(np.where(is_heavy, excess, 0))
+
+    # Σw over the effective jets is a first scale that heavy weights hardly move.
+    heavy = heavy_weights(sizes, jets)
+    for _ in range(2):
+        heavy = heavy_weights(variances * (heavy == 0), values * (heavy == 0))
+    scales = ratio(variances * (heavy == 0), values * (heavy == 0), start, stop)
+    scales[scales == 0] = variances.sum() / max(values.sum(), 1e-300)
+    return np.divide(variances, np.maximum(sizes, heavy), out=scales, where=heavy > 0), heavy
