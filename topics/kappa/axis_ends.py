@@ -90,10 +90,9 @@ def _end(pair: Pair, step: int, declared: bool) -> AxisEnd:
 
 
 def _is_natural(outer: float, inner: float) -> bool:
-    """Whether the observable itself ends here: a count at 0 or 1, a positive number at 0, a fraction at 1."""
-    if outer < inner:
-        return bool(np.isclose(outer, 0) or (np.isclose(abs(outer), 0.5) and inner - outer >= 1))
-    return bool(np.isclose(outer, 1))
+    """Whether the observable itself ends within a bin of here: a count or a positive number at 0, a fraction at 1."""
+    width = abs(inner - outer)
+    return abs(outer) <= width if outer < inner else 0 <= 1 + 1e-9 - outer <= width
 
 
 def _piles_up(densities: np.ndarray, jets: np.ndarray) -> bool:

@@ -18,7 +18,7 @@ from jettopics.topics.kappa.kappa_fit import (
 )
 from jettopics.topics.kappa.pair import Pair
 from jettopics.topics.kappa.ratio_likelihood import RatioLikelihood, ratio_likelihood
-from jettopics.topics.kappa.ratio_model import sample_ratio
+from jettopics.topics.kappa.ratio_model import RatioPosterior, sample_ratio
 
 # Two plateaus, a slope and a crossing need four bins.
 MIN_BINS = 4
@@ -94,9 +94,8 @@ def _summarise(
 
     at_anchors = posterior.jacobians @ points.T[places].mT
     influences = (SIGNS * kappas)[..., None] * (at_anchors.mT @ posterior.sensitivities)
-    # The data also move κ by changing which variants they favour.
-    influences += (kappas - kappas.mean(axis=0)).T @ posterior.preferences / len(kappas)
     expected = likelihood.expected(curves.mean(axis=0))
+    influences += _influence_through_variants(bins, posterior, kappas, expected)
     responses = kappa_response(bins, influences, expected)
     # The mean of the refits' variances matches the scatter between samples. The variance from their mean
     # response misses that the anchor moves, and falls short.
@@ -126,6 +125,25 @@ def _summarise(
         levelled=levelled & ~hidden,
         further_fall=np.maximum(fall, hidden * last_step),
     )
+
+
+def _influence_through_variants(
+    bins: Pair, posterior: RatioPosterior, kappas: np.ndarray, expected: np.ndarray
+) -> np.ndarray:
+    """(2, bins) how the observed ln(p_A/p_B) moves κ by changing the variants' weights w_v:
+
+        Σ_v w_v (κ_v − κ) ∂ ln w_v / ∂ ln(p_A/p_B).
+
+    Between two variants that are tied this slope is steep, but κ cannot move further than from one to the
+    other. So the error that it gives is limited to their distance, which is twice their spread.
+    """
+    members = posterior.variants == np.arange(len(posterior.preferences))[:, None]
+    weights = members.mean(axis=1)
+    weighted = members @ (kappas - kappas.mean(axis=0)) / len(kappas)
+    influence = weighted.T @ posterior.preferences
+    spread = (weighted**2 / np.maximum(weights, 1e-9)[:, None]).sum(axis=0)
+    variance = np.diag(bins.propagate(kappa_response(bins, influence, expected), expected))
+    return influence * np.sqrt(np.minimum(4 * spread / np.maximum(variance, 1e-300), 1))[:, None]
 
 
 def _anchor(bins: Pair, points: np.ndarray, ratio: np.ndarray, error: float) -> tuple[float, float, float]:

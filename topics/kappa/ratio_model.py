@@ -35,7 +35,8 @@ class RatioPosterior:
         plateaus: (draws, 2) the κ that each curve would reach if it went on for ever.
         jacobians: (draws, parameters, bins) the derivatives of each curve by its parameters.
         sensitivities: (draws, parameters, bins) those of the parameters by the observed ln(p_A/p_B).
-        preferences: (draws, bins) those of the logarithm of the weight of each draw's variant.
+        variants: (draws,) the variant of the model that each draw belongs to.
+        preferences: (variants, bins) the derivatives of the logarithm of each one's weight by the same.
         best: The single most probable curve.
         parameters: The effective number of its parameters.
     """
@@ -44,6 +45,7 @@ class RatioPosterior:
     plateaus: np.ndarray
     jacobians: np.ndarray
     sensitivities: np.ndarray
+    variants: np.ndarray
     preferences: np.ndarray
     best: np.ndarray
     parameters: float
@@ -72,7 +74,7 @@ def sample_ratio(likelihood: RatioLikelihood, rng: np.random.Generator) -> Ratio
     preferences = likelihood.terms(best_curves[top][None], apart[None])[2][0]
     plateaus = scipy.special.ndtr(params[:, :2])
     return RatioPosterior(
-        curves, plateaus, jacobians, sensitivities, preferences[drawn], best_curves[top], parameters
+        curves, plateaus, jacobians, sensitivities, drawn, preferences, best_curves[top], parameters
     )
 
 

@@ -84,7 +84,7 @@ def select_jets(given: Pair, settings: EstimatorSettings) -> UsableJets:
     Raises:
         InseparableError: If what remains of the samples does not differ significantly.
     """
-    pair, strays = _within(given, settings.range), []
+    pair, strays = _within(given, settings.range), list[Strays]()
     while len(strays) < SEARCHES and (found := strays_by_shape(pair)):
         pair = _without(pair, found)
         strays.append(found)

@@ -26,7 +26,7 @@ MIN_ANCHOR_SHARE = 0.005
 VALLEY, DEEP_VALLEY = 1.6, 6.0
 # The significance of a valley, a spike and a departure from the trend. Chosen on the design toys, so that
 # together they mark about one clean pair in fifty.
-VALLEY_SIGMAS, SPIKE_SIGMAS, DEPARTURE_SIGMAS = 3.0, 4.5, 3.3
+VALLEY_SIGMAS, SPIKE_SIGMAS, DEPARTURE_SIGMAS = 3.3, 4.5, 3.3
 # A spike stands this far above its neighbours, in its sample and in the ratio.
 SPIKE_HEIGHT = 1.2
 # A ratio that falls by less than this across a valley counts as unchanged, as for strays in both samples.
@@ -142,7 +142,7 @@ def _valley(bins: Pair, sample: int, step: int) -> tuple[float, int, int, bool]:
     shares = _outer_shares(bins, step)
     # The valley runs from edge `start` to `stop`, and the stretch that gives the rate on to `reach`.
     candidates = np.flatnonzero((held > 0) & (mass > 0) & (shares <= MAX_DETACHED_SHARE))
-    start, length, growth = np.ix_(candidates, [1, 2, 3], [2, 4])
+    start, length, growth = np.ix_(candidates, np.array([1, 2, 3]), np.array([2, 4]))
     if start.size == 0:
         return 0.0, step, 0, False
     stop = np.minimum(start + length, bins.size - 1)
@@ -164,7 +164,9 @@ def _valley(bins: Pair, sample: int, step: int) -> tuple[float, int, int, bool]:
     enriched = mass[start] * (other[reach] - other[stop]) >= SAME_RATIO * other[start] * (
         mass[reach] - mass[stop]
     )
-    found = np.where(enriched & ((shares[start] <= MAX_SHARE) | (deep > VALLEY_SIGMAS)), shallow, 0)
+    # A shallow valley of one bin can come from edges that do not match an observable's whole numbers.
+    believable = ((shares[start] <= MAX_SHARE) & (length > 1)) | (deep > VALLEY_SIGMAS)
+    found = np.where(enriched & believable, shallow, 0)
     # Among valleys that are beyond doubt, the deepest is the true one.
     best = np.unravel_index((found + deep * (found > 0)).argmax(), found.shape)
     return float(found[best]), step, int(start[best[0], 0, 0]), bool(deep[best] > VALLEY_SIGMAS)
