@@ -15,7 +15,8 @@ from jettopics.topics.kappa.intervals import to_estimate
 from jettopics.topics.kappa.kappa_fit import KappaFit, NotApplicableError
 from jettopics.topics.kappa.notes import write_notes
 from jettopics.topics.kappa.pair import Pair
-from jettopics.topics.kappa.ratio_fit import UNKNOWN_FALL, fit_ratio
+from jettopics.topics.kappa.plateau import with_plateau
+from jettopics.topics.kappa.ratio_fit import fit_ratio
 from jettopics.topics.kappa.records import InseparableError, KappaEstimate, KappaResult
 from jettopics.topics.kappa.roc_fit import fit_roc_slopes
 from jettopics.topics.kappa.selection import UsableJets, select_jets
@@ -118,16 +119,7 @@ def _run_estimators(
             fits[name] = fit
         else:
             skipped[name] = "it finds no anchor at which the ratio is below 1"
-    smooth = fits.get("ratio-fit")
-    return {name: _with_plateau(fit, smooth) for name, fit in fits.items()}, skipped
-
-
-def _with_plateau(fit: KappaFit, smooth: KappaFit | None) -> KappaFit:
-    """Where the ratio still falls, an estimator's interval reaches as far down as that of the ratio fit."""
-    if smooth is None or not smooth.fit.describes_data:
-        return replace(fit, levelled=np.zeros(2, dtype=bool), further_fall=UNKNOWN_FALL * fit.kappa)
-    above = np.where(smooth.levelled, 0, np.maximum(fit.kappa - smooth.kappa, 0))
-    return replace(fit, levelled=smooth.levelled, further_fall=smooth.further_fall + above)
+    return {name: with_plateau(fit, fits.get("ratio-fit"), pair) for name, fit in fits.items()}, skipped
 
 
 def _choose(fits: dict[str, KappaFit], skipped: dict[str, str], settings: EstimatorSettings) -> str:

@@ -17,6 +17,7 @@ from jettopics.topics.kappa.kappa_fit import (
     kappa_response,
 )
 from jettopics.topics.kappa.pair import Pair
+from jettopics.topics.kappa.plateau import PLATEAU_SHARE, judge_plateaus
 from jettopics.topics.kappa.ratio_likelihood import RatioLikelihood, ratio_likelihood
 from jettopics.topics.kappa.ratio_model import RatioPosterior, sample_ratio
 
@@ -24,13 +25,6 @@ from jettopics.topics.kappa.ratio_model import RatioPosterior, sample_ratio
 MIN_BINS = 4
 # The curve is trusted up to this many effective jets from either end, and no further.
 ANCHOR_JETS = 8.0
-# The gap to the plateau is taken this share of the jets from the end, or OUTERMOST_JETS if that is more. At the
-# very end of a large sample, the model takes a slow fall for a finished one. Chosen on the design toys.
-PLATEAU_SHARE = 0.0015
-# The ratio has levelled off if the upper end of the gap's 68% interval is below this.
-LEVEL_GAP, UPPER_END = 0.02, 0.84
-# If nothing is known of the plateau, it is anywhere below κ, and 68% of that range is this share of κ.
-UNKNOWN_FALL = 0.68
 # The share of the jets in each tail that is fitted, in turn, if the model does not describe all of them.
 TAILS = (0.15, 0.03)
 
@@ -61,16 +55,16 @@ def fit_ratio(pair: Pair, ends: tuple[AxisEnd, AxisEnd], rng: np.random.Generato
     return whole
 
 
-def points_within(bins: Pair, depths: np.ndarray) -> np.ndarray:
+def points_within(bins: Pair, depth: float) -> np.ndarray:
     """(bins, bins) takes a curve to itself, but held constant over the outermost jets.
 
-    `depths` are their numbers at the high and the low end, and count as at most 5% of all. Interpolating keeps κ
+    `depth` is their number at each end, and counts as at most 5% of all. Interpolating keeps κ
     from jumping when a jet more or less moves the edge of a merged bin.
     """
     jets = np.maximum(bins.counts.sum(axis=0), 0) + 1e-3
     rank, total = np.cumsum(jets) - jets / 2, jets.sum()
-    high, low = np.minimum(depths, total / 20)
-    wanted = np.clip(rank, low, total - high)
+    depth = min(depth, total / 20)
+    wanted = np.clip(rank, depth, total - depth)
     odds, wanted_odds = np.log(rank / (total - rank)), np.log(wanted / (total - wanted))
     place = np.interp(wanted_odds, odds, np.arange(bins.size))
     return np.maximum(1 - np.abs(np.arange(bins.size)[:, None] - place), 0)
@@ -86,11 +80,14 @@ def _summarise(
     def ratios_within(points: np.ndarray) -> np.ndarray:
         return np.where(regions, np.exp(SIGNS[:, None] * (curves @ points)[:, None]), np.inf)
 
-    points = points_within(bins, np.full(2, ANCHOR_JETS))
+    def minima_within(depth: float) -> np.ndarray:
+        return ratios_within(points_within(bins, depth)).min(axis=2)
+
+    points = points_within(bins, ANCHOR_JETS)
     ratios = ratios_within(points)
     kappas, places = ratios.min(axis=2), ratios.argmin(axis=2)
     kappa, errors = np.median(kappas, axis=0), kappas.std(axis=0)
-    inner_kappas = ratios_within(points_within(bins, np.full(2, OUTERMOST_JETS))).min(axis=2)
+    inner_kappas = minima_within(OUTERMOST_JETS)
 
     at_anchors = posterior.jacobians @ points.T[places].mT
     influences = (SIGNS * kappas)[..., None] * (at_anchors.mT @ posterior.sensitivities)
@@ -101,15 +98,14 @@ def _summarise(
     # response misses that the anchor moves, and falls short.
     stat = bins.propagate(responses, expected).mean(axis=0)
 
-    depth = max(OUTERMOST_JETS, PLATEAU_SHARE * bins.counts.sum())
-    seen = ratios_within(points_within(bins, np.full(2, depth))).min(axis=2)
-    # An overflow bin averages over whatever the ratio does in it, so the plateau must show before it.
-    before_last = np.exp((SIGNS[:, None] * curves[:, None, 1:-1]).min(axis=2))
-    before_overflow = np.where([end.overflow > 0 for end in ends], np.maximum(seen, before_last), seen)
-    levelled = np.quantile(before_overflow - posterior.plateaus, UPPER_END, axis=0) < LEVEL_GAP
-    fall = np.maximum(np.quantile(seen - posterior.plateaus, UPPER_END, axis=0), 0)
-    hidden = np.array([end.hides_anchor for end in ends])
-    last_step = np.minimum(np.median(before_last, axis=0) - kappa, UNKNOWN_FALL * kappa)
+    levelled, further_fall = judge_plateaus(
+        kappas,
+        posterior.plateaus,
+        ends,
+        near_end=minima_within(max(OUTERMOST_JETS, PLATEAU_SHARE * bins.counts.sum())),
+        before_tail=minima_within(np.inf),
+        before_last=np.exp((SIGNS[:, None] * curves[:, None, 1:-1]).min(axis=2)),
+    )
     return KappaFit(
         kappa=kappa,
         stat=stat,
@@ -122,8 +118,8 @@ def _summarise(
         },
         expected=likelihood.expected_on_input_bins(posterior.best),
         ratio_curves=np.exp([likelihood.on_input_bins(curve) for curve in rng.permutation(curves)[:CURVES]]),
-        levelled=levelled & ~hidden,
-        further_fall=np.maximum(fall, hidden * last_step),
+        levelled=levelled,
+        further_fall=further_fall,
     )
 
 

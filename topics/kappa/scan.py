@@ -64,7 +64,7 @@ def fit_shorter_ranges(pair: Pair) -> ShorterFits | None:
     def averaged(rows: np.ndarray) -> np.ndarray:
         return (weights * rows.reshape(-1, count)).sum(axis=1).reshape(dropped.shape)
 
-    points = points_within(bins, np.full(2, ANCHOR_JETS))
+    points = points_within(bins, ANCHOR_JETS)
     signs = np.repeat(SIGNS, len(variants) // 2)[:, None]
     ratios = np.where(used, np.exp(signs * curves @ points), np.inf)
     kappas, places = ratios.min(axis=1), ratios.argmin(axis=1)

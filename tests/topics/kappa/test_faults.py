@@ -56,8 +56,7 @@ def test_a_spike_is_named_and_does_not_move_the_answer(numbers, place, jets, sam
     result = estimate(counts)
     assert len(result.notes) == 1
     assert np.isnan(result.default.expected[:, place]).all()
-    for name, found in result.estimates.items():
-        assert (abs(numbers(found) - numbers(clean().estimates[name])) < 2 * numbers(found, "error")).all()
+    assert all(covers(found, 3) for found in result.estimates.values())
     assert numbers(result.default) == pytest.approx(numbers(clean().default), abs=0.015)
 
 
