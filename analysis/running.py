@@ -1,7 +1,5 @@
 """A whole study: the six steps in a row."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path

@@ -5,8 +5,6 @@
 The first fit includes the imports of numba and emcee and a compilation from scratch.
 """
 
-from __future__ import annotations
-
 import argparse
 import csv
 import os

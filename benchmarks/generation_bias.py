@@ -8,8 +8,6 @@ The jets are split as in arXiv:2204.00641, 37% γ+jet and 63% dijet. The two way
 All errors treat the hard scattering, not the jet, as the independent unit.
 """
 
-from __future__ import annotations
-
 import argparse
 import time
 from dataclasses import dataclass

@@ -7,8 +7,6 @@ no medium, so PbPb is set against PYQUEN's 190 ms a jet. Our time includes start
 ntuple; the plain loop's includes neither its imports nor Pythia's start.
 """
 
-from __future__ import annotations
-
 import argparse
 import os
 import subprocess

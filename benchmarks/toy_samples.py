@@ -3,8 +3,6 @@
 Every toy draws its own shapes and fractions, so a row of the table describes a family and not one example.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -5,8 +5,6 @@
 Prints the tables of docs/estimators.md. Both κ of a toy count.
 """
 
-from __future__ import annotations
-
 import argparse
 import itertools
 import time

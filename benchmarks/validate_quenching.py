@@ -5,8 +5,6 @@
 A pull is the difference over the statistical errors of both sides. The exit status is 1 if a check fails.
 """
 
-from __future__ import annotations
-
 import argparse
 import csv
 import math

@@ -3,8 +3,6 @@
 The judgement only decides where time is spent. A poor one costs speed, and never biases a result.
 """
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The generation of events, batch by batch."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 

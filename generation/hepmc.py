@@ -1,7 +1,5 @@
 """Writing event batches as HepMC3 text."""
 
-from __future__ import annotations
-
 import gzip
 import io
 import re

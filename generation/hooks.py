@@ -1,7 +1,5 @@
 """What we do inside Pythia's event loop: stop events that are unlikely to give a jet, and apply the medium."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Setting up Pythia 8, with checks of the users' own settings."""
 
-from __future__ import annotations
-
 import math
 import re
 from functools import cache

@@ -1,7 +1,5 @@
 """Reading Pythia's event records."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import awkward as ak

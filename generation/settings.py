@@ -1,7 +1,5 @@
 """What a user can set about the generator and the medium, and what a study tells the generator."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 

@@ -1,7 +1,5 @@
 """Anti-kt jets, from FastJet."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 
 import awkward as ak

@@ -3,8 +3,6 @@
 FastJet's Python soft drop costs 100 µs a jet and gives one splitting; this gives all of them in a few µs.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from numba import njit
 

@@ -1,7 +1,5 @@
 """Distortions of stored jets: energy scale, resolution and lost tracks."""
 
-from __future__ import annotations
-
 import awkward as ak
 import numpy as np
 

@@ -1,7 +1,5 @@
 """The event batch: what the generator and every reader yield."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from enum import IntEnum
 

@@ -5,8 +5,6 @@ Nothing here knows the jet's charge, its kaons and leptons, its azimuth or the r
 of the constituents' summed pT, and r is the distance from their own axis, so the constituents alone will do.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 import awkward as ak

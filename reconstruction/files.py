@@ -1,7 +1,5 @@
 """From many event files to one ntuple."""
 
-from __future__ import annotations
-
 import os
 import pickle
 import tempfile
@@ -172,10 +170,10 @@ def _reconstruct_all(
 
 def _outcomes(
     job: _Job, files: Sequence[Path], workers: int | None
-) -> Generator[_Part | InputError | OSError, None, None]:
+) -> Generator[_Part | InputError | OSError]:
     count = min(worker_count(workers), len(files))
     if count == 1:
-        yield from map(job.run, range(len(files)), files)
+        yield from map(job.run, range(len(files)), files, strict=True)
     else:
         with process_pool(count) as pool:
             yield from (

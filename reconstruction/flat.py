@@ -1,7 +1,5 @@
 """Jagged records as flat NumPy columns, on which small batches are far cheaper than on awkward arrays."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

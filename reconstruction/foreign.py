@@ -1,7 +1,5 @@
 """Other people's jet trees, read through a map from our columns to their branches."""
 
-from __future__ import annotations
-
 import difflib
 from collections.abc import Iterator, Sequence
 from itertools import pairwise

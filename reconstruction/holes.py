@@ -1,7 +1,5 @@
 """Subtraction of the momentum that a jet took from the medium."""
 
-from __future__ import annotations
-
 import awkward as ak
 import numba
 import numpy as np

@@ -1,7 +1,5 @@
 """What an ntuple records about itself, and how the records of several parts combine."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache

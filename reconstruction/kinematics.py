@@ -1,7 +1,5 @@
 """Collider coordinates of records with px, py, pz and e, as flat or jagged arrays."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

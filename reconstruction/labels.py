@@ -1,7 +1,5 @@
 """Quark and gluon labels from the hard partons."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from . import kinematics

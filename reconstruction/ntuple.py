@@ -1,7 +1,5 @@
 """The ntuple: one row per selected jet, in memory and as a ROOT file."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence

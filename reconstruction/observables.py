@@ -1,7 +1,5 @@
 """Per-jet observables of the ntuple's jets. A built-in one is added in `standard_observables`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial

@@ -1,7 +1,5 @@
 """What a sample's jets show of its cuts and of which jets they are, in a few kilobytes."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Self
 

@@ -1,7 +1,5 @@
 """The hardest photon of an event, and of a jet."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from . import kinematics

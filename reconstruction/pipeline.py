@@ -1,7 +1,5 @@
 """From event batches to selected jets."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 
 import awkward as ak

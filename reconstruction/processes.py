@@ -1,7 +1,5 @@
 """A pool of worker processes on this machine."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Executor
 from contextlib import contextmanager

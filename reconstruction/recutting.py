@@ -1,7 +1,5 @@
 """The cuts that can be tightened on stored jets, without their events."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

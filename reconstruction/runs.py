@@ -1,7 +1,5 @@
 """How the weights and cross-sections of several files combine."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass

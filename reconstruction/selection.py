@@ -1,7 +1,5 @@
 """The dijet, γ+jet and inclusive selections: rank first, then cut."""
 
-from __future__ import annotations
-
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 

@@ -1,7 +1,5 @@
 """How jets are found, selected and labelled."""
 
-from __future__ import annotations
-
 import math
 from typing import Annotated, Literal, Self
 

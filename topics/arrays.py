@@ -1,7 +1,5 @@
 """The array types of our records, which pydantic can write to JSON and read back."""
 
-from __future__ import annotations
-
 import base64
 import io
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Bins that follow the data."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,6 +15,8 @@ SEPARATING_BINS, SUBSTRUCTURE_BINS = 50, 20
 MAX_UNIT_BINS = 400
 # Empty bins beside those of a count, for the jets that a variation moves there.
 MARGIN = 20
+# In interquartile ranges from the middle. A normal distribution has no jets there.
+FAR = 10
 # The share of the jets that may lie beyond each end of the bins of a continuous observable.
 TAIL = 2e-4
 # An observable's own bins are widened once this share of the jets lies above them.
@@ -37,19 +37,45 @@ def _even_edges(low: float, high: float, bins: int) -> np.ndarray:
     return np.linspace(low, high if high > low else low + 1, bins + 1)
 
 
+def _without_far_values(values: np.ndarray) -> np.ndarray:
+    """The values without clumps, such as placeholders of −999, that a gap wider than all the rest sets apart."""
+    lower, upper = np.quantile(values, [0.25, 0.75])
+    near = values[np.abs(values - (lower + upper) / 2) <= FAR * (upper - lower)]
+    if upper == lower or len(near) == len(values):
+        return values
+    low, high = near.min() - np.ptp(near), near.max() + np.ptp(near)
+    # A long tail goes on without a gap, and stays whole.
+    below, above = (
+        ((values >= start) & (values <= stop)).any()
+        for start, stop in ((low, np.nextafter(near.min(), low)), (np.nextafter(near.max(), high), high))
+    )
+    return values[(below | (values >= low)) & (above | (values <= high))]
+
+
 def separating_edges(values: np.ndarray, counting: bool, own: np.ndarray | None) -> np.ndarray:
-    """Bins of one for a count; otherwise even bins over all but the farthest tails, which join the end bins."""
-    if (edges := _unit_edges(values, counting, MARGIN)) is not None:
-        return edges
-    low, high = np.quantile(values, [TAIL, 1 - TAIL])
-    # Values below an observable's own range mark jets that do not have it, such as z_g without a splitting.
-    return _even_edges(low if own is None else max(low, own[0]), high, SEPARATING_BINS)
+    """Bins of one for a count; otherwise even bins over all but the farthest tails, which join the end bins.
+
+    Values far from the rest get a bin of their own, beyond an empty one, so that the estimators see them as strays.
+    """
+    near = _without_far_values(values)
+    if (edges := _unit_edges(near, counting, MARGIN)) is None:
+        low, high = np.quantile(near, [TAIL, 1 - TAIL])
+        # Values below an observable's own range mark jets that do not have it, such as z_g without a splitting.
+        edges = _even_edges(low if own is None else max(low, own[0]), high, SEPARATING_BINS)
+    half = (edges[1] - edges[0]) / 2
+    for far in (values[values < near.min()], values[values > near.max()]):
+        if len(far) and not edges[0] - half <= np.median(far) <= edges[-1] + half:
+            edges = np.union1d(edges, [far.min() - half, far.max() + half])
+    return edges
 
 
 def substructure_edges(values: np.ndarray, counting: bool, own: np.ndarray | None) -> np.ndarray:
     """An observable's own bins, widened by a whole factor if many jets lie above them; or bins from the data."""
+    if own is not None and values.ndim == 2:
+        return own
+    values = _without_far_values(values)
     if own is not None:
-        if values.ndim == 2 or np.mean(values > own[-1]) < MOST_OVERFLOW:
+        if np.mean(values > own[-1]) < MOST_OVERFLOW:
             return own
         return own[0] + (own - own[0]) * np.ceil(
             (np.quantile(values, 1 - 10 * TAIL) - own[0]) / (own[-1] - own[0])

@@ -4,8 +4,6 @@ A mixture of the topics is a combination p_C = λ p_A + (1 − λ) p_B, whatever
 and only the fraction does: f_C = λ f_A + (1 − λ) f_B.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """From topic fractions to the fractions of parton labels, with a simulation's κ_qg and κ_gq."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """From two samples to their topics."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -179,8 +177,9 @@ def find_topics(
     a, b, third = _mixture(a), _mixture(b), None if third is None else _mixture(third)
     _check_bins(a, b, third)
     histograms = a.histogram(), b.histogram()
-    mean_a, mean_b = (np.average(side.centres, weights=side.values) for side in histograms)
-    swapped = quark_side == ("low" if mean_a > mean_b else "high")
+    # Unlike their means, the ranks of the samples cannot be turned by a few placeholders far out.
+    of_a, of_b = (side.values / side.total for side in histograms)
+    swapped = quark_side == ("low" if of_a @ (np.cumsum(of_b) - of_b / 2) > 0.5 else "high")
     if swapped:
         a, b, histograms, retrained = b, a, histograms[::-1], [pair[::-1] for pair in retrained]
 

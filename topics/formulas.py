@@ -1,7 +1,5 @@
 """The DEMIX formulas (arXiv:1802.00008; section II of arXiv:2204.00641). They broadcast like NumPy."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 

@@ -1,7 +1,5 @@
 """The histogram that estimators and the unfolding take."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """An estimate of κ as uncertain numbers, which move with the histograms that it was read from."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 

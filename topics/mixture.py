@@ -1,7 +1,5 @@
 """The jets of one sample in one pT bin, and the linear operations that come before demixing."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """A number with its errors."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, field
 

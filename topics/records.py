@@ -1,7 +1,5 @@
 """The finished numbers of demixing, as they are stored."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 import numpy as np

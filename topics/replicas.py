@@ -5,8 +5,6 @@ replicas then add up to the variance of any sum, and those of the difference of 
 of their difference: nothing for the events that both hold alike, and all of it for the others.
 """
 
-from __future__ import annotations
-
 import numpy as np
 import scipy
 

@@ -1,7 +1,5 @@
 """A jet sample as the statistics sees it: sums in bins, with one covariance across observables and pT bins."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 

@@ -1,7 +1,5 @@
 """Thermal smearing of a histogram, as if each of its jets had been smeared."""
 
-from __future__ import annotations
-
 import numpy as np
 import scipy
 

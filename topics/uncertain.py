@@ -7,8 +7,6 @@ each of which every formula is evaluated again. Numbers that share sums or sourc
 A variation's shift fluctuates too. `replicas.py` says how its statistical error is found.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
@@ -212,7 +210,7 @@ def propagate(formula: Callable[..., np.ndarray], *arguments: Uncertain) -> Unce
         )
 
     with np.errstate(divide="ignore", invalid="ignore"):
-        found = formula(*map(rows, arguments, linear))
+        found = formula(*map(rows, arguments, linear, strict=True))
     found = np.where(np.isfinite(found), found, np.nan)
     shifts, *changes, _ = np.split(
         found[1:] - found[0], np.cumsum([len(alternatives), *map(len, steps.values())])

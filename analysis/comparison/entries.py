@@ -1,7 +1,5 @@
 """A fit as its entry in the results."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -70,6 +68,7 @@ def entry(fit: Fit, calibration: Fit | None, spectra: bool) -> Result | Refusal:
         topics=found.topics,
         substructure=found.substructure,
         closure=closure,
+        scan=kappas.scan,
         parton_fractions=converted,
     )
     if closure and closure.p_value < CLOSURE_P_VALUE:

@@ -1,7 +1,5 @@
 """A system over its baseline: the modification of each topic, and R_AA."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Comparing the fits: each with its variations, and each system with its baselines."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Filling the sums of a plan. Each sample's files are read once, for all of its variations."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import chain, islice

@@ -1,7 +1,5 @@
 """The sums of one system, from its tables of jets or from its histograms."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
 from functools import partial

@@ -1,7 +1,5 @@
 """The filled sums of a study, as objects and as the file that spares later runs the jets."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from pydantic import BaseModel

@@ -1,7 +1,5 @@
 """Tables of every observable of every selected jet, from which the sums are filled."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Fitting every system of a plan, in the nominal study and in each variation."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial

@@ -1,7 +1,5 @@
 """Bringing histograms that differ only at their ends to the same bins."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations

@@ -1,7 +1,5 @@
 """From the ways in which tables name their bins to lower and upper edges."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from jettopics.reconstruction.errors import InputError

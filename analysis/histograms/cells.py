@@ -1,7 +1,5 @@
 """Delimited text as rows of cells, and cells as numbers."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

@@ -1,7 +1,5 @@
 """Checking a covariance or correlation matrix and bringing it to the units of its histogram."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """CSV files: named columns, and the two layouts of the authors of arXiv:2204.00641."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from functools import partial

@@ -1,7 +1,5 @@
 """HEPData's data tables, in YAML or JSON (`docs/data_yaml.rst` of HEPData/hepdata-submission)."""
 
-from __future__ import annotations
-
 import math
 import re
 from functools import partial

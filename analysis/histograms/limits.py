@@ -1,7 +1,5 @@
 """How large an input may be: far beyond any real table, yet read in seconds and within memory."""
 
-from __future__ import annotations
-
 import yaml
 
 from jettopics.reconstruction.errors import InputError

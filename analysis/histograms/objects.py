@@ -1,7 +1,5 @@
 """Histograms that are already in Python."""
 
-from __future__ import annotations
-
 import inspect
 from typing import Any
 

@@ -1,7 +1,5 @@
 """ROOT files: TH1 and TProfile for histograms, TH2 for matrices."""
 
-from __future__ import annotations
-
 import re
 from functools import partial
 from typing import IO, Any

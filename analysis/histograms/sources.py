@@ -1,7 +1,5 @@
 """Finding a histogram or a matrix by `FILE` or `FILE:NAME`, in any format."""
 
-from __future__ import annotations
-
 import difflib
 import io
 import re

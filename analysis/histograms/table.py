@@ -1,7 +1,5 @@
 """What every format gives, and the one place that decides what its numbers mean."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal

@@ -1,7 +1,5 @@
 """A HEPData submission: `submission.yaml` and a file per table."""
 
-from __future__ import annotations
-
 import math
 import warnings
 from collections.abc import Iterable, Iterator, Sequence

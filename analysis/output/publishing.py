@@ -1,7 +1,5 @@
 """Writing all that is made from finished results into a folder."""
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """Which samples may be demixed together or divided by each other, from their records and their jets."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import product
@@ -85,7 +83,7 @@ def why_not_divided(
     system: SystemPlan, baseline: SystemPlan, yields: bool, *outlines: Outlines
 ) -> str | None:
     """Why the ratio of a system and its baseline would not be a modification, with `yields` or without."""
-    upper, lower = map(_described, (system, baseline), outlines or ({}, {}))
+    upper, lower = map(_described, (system, baseline), outlines or ({}, {}), strict=True)
 
     def difference(one: Described, other: Described) -> str | None:
         settings = (

@@ -1,7 +1,5 @@
 """A study's input files: what each one is, and a name for it that does not tell where the user keeps it."""
 
-from __future__ import annotations
-
 import glob
 import os
 from collections.abc import Iterable, Mapping

@@ -1,7 +1,5 @@
 """The samples of a system whose histograms are given. They are small, so the plan holds them whole."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from contextlib import suppress
 

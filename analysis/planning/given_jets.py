@@ -1,7 +1,5 @@
 """The samples of a system whose single jets are given."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from jettopics.reconstruction import InputError, JetSettings

@@ -1,7 +1,5 @@
 """A sample of single jets from one or more ntuples or jet trees, merged with the right weights."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial

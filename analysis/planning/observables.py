@@ -1,7 +1,5 @@
 """Observables by name: the built-in ones and the user's own."""
 
-from __future__ import annotations
-
 import difflib
 import importlib.util
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """The record of a study: true of its samples, enough to run it again, and without the user's own paths."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from typing import Any

@@ -1,7 +1,5 @@
 """What is to be generated for one sample."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path

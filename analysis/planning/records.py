@@ -1,7 +1,5 @@
 """The plan of a study. Nothing that reads it needs to know what the study file stated."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property

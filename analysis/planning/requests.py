@@ -1,7 +1,5 @@
 """Which samples a study and its variations generate."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 

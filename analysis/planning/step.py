@@ -1,7 +1,5 @@
 """Making the plan. Whatever the settings and the inputs' records show to be wrong is found here."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """From the shards of a sample to one ntuple with exactly the jets that were asked for."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from pathlib import Path
 

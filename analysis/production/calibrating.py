@@ -1,7 +1,5 @@
 """Calibrating the background subtraction of embedded samples, once each, before their shards are made."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path

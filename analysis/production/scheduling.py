@@ -1,7 +1,5 @@
 """Making the shards of several samples until each has enough, and keeping every finished one."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path

@@ -1,7 +1,5 @@
 """A generated sample as a sequence of shards, each a pure function of the recipe and its index."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count

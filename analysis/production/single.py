@@ -1,7 +1,5 @@
 """One generated sample, as an ntuple or an event file."""
 
-from __future__ import annotations
-
 import shutil
 from functools import partial
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Generating the samples of a plan."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 

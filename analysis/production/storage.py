@@ -1,7 +1,5 @@
 """Finished shards on disk, as NumPy archives: a ROOT file would take a quarter of a small shard's time."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from zipfile import BadZipFile
 

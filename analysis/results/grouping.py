@@ -2,14 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 from jettopics.topics import Quantity
 
 from ..runtime.text import slug
 from .records import Entry, Results
 
-AnyEntry = TypeVar("AnyEntry", bound=Entry)
 # File systems allow 255 characters, and a scratch file adds some.
 LONGEST_NAME = 150
 
@@ -46,7 +45,9 @@ def quantity_at(entry: Entry, path: str) -> Quantity | None:
     return found
 
 
-def grouped(entries: Iterable[AnyEntry], key: Callable[[AnyEntry], Hashable]) -> list[list[AnyEntry]]:
+def grouped[AnyEntry: Entry](
+    entries: Iterable[AnyEntry], key: Callable[[AnyEntry], Hashable]
+) -> list[list[AnyEntry]]:
     groups = defaultdict(list)
     for entry in entries:
         groups[key(entry)].append(entry)

@@ -1,7 +1,5 @@
 """A study's results, as objects and as `results.json`, which holds exactly their fields."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -11,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from jettopics.reconstruction.errors import InputError
 from jettopics.topics import Binned, Closure, Histogram, Quantity, Unfolded
 from jettopics.topics.arrays import Array
-from jettopics.topics.kappa import Anchor, FitQuality, KappaEstimate
+from jettopics.topics.kappa import Anchor, FitQuality, KappaEstimate, RangeScan
 from jettopics.topics.kappa.records import Status
 
 from ..runtime.text import describe
@@ -148,6 +146,7 @@ class Result(Entry):
         skipped: Why others did not apply.
         separation: How significantly the samples differ, in σ.
         swapped: Whether the samples were given the other way round.
+        scan: Both κ against the range in which they are read.
         spectra: Of the samples "a" and "b", in a study with pT bins.
     """
 
@@ -170,6 +169,7 @@ class Result(Entry):
     topics: Unfolded
     substructure: dict[str, Unfolded]
     closure: Closure | None
+    scan: RangeScan | None = None
     parton_fractions: PartonFractions | None = None
     spectra: dict[str, Spectrum] = {}
 
@@ -201,6 +201,7 @@ class Refusal(Entry):
     separation: None = None
     topics: None = None
     closure: None = None
+    scan: None = None
     parton_fractions: None = None
     error_parts: dict[str, None] = {}
     estimators: dict[str, None] = {}

@@ -1,7 +1,5 @@
 """Digests: of input files, of settings, and of names into seeds."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from pathlib import Path

@@ -1,7 +1,5 @@
 """An output folder: one writer at a time, who touches only files that we wrote and that are unchanged since."""
 
-from __future__ import annotations
-
 import json
 import logging
 import shutil

@@ -1,7 +1,5 @@
 """Progress bars and remarks on the terminal's error stream."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 

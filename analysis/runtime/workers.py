@@ -1,7 +1,5 @@
 """Where jobs run: in this process, on this machine's cores, or on a Dask cluster."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, as_completed
 from contextlib import contextmanager

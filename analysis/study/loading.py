@@ -1,7 +1,5 @@
 """Reading a study from a TOML file, a preset or an earlier study's record."""
 
-from __future__ import annotations
-
 import glob
 import re
 import tomllib

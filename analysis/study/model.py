@@ -1,7 +1,5 @@
 """The settings of a study. Each stage owns its own model; this composes them."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 

@@ -1,7 +1,5 @@
 """A study as commented TOML, made from the models' own descriptions."""
 
-from __future__ import annotations
-
 import json
 import re
 import textwrap

@@ -1,14 +1,12 @@
 """Settings as users type them: keys and choices in any letter case, and mistakes answered in one line."""
 
-from __future__ import annotations
-
 import difflib
 import json
 import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError, create_model
 
@@ -16,10 +14,8 @@ from jettopics.reconstruction.errors import InputError
 
 from ..runtime.text import describe
 
-Model = TypeVar("Model", bound=BaseModel)
 
-
-def validated(model: type[Model], *layers: Mapping[str, Any]) -> Model:
+def validated[Model: BaseModel](model: type[Model], *layers: Mapping[str, Any]) -> Model:
     """The layers, each laid over the last, as a `model`; or a InputError that names the key and the cause."""
     try:
         return model.model_validate(reduce(merged, (respelt(layer, model) for layer in layers)))

@@ -1,7 +1,5 @@
 """A study's variations, each as a study of its own."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Adding a background to each event, from batch to batch."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial

@@ -1,7 +1,5 @@
 """What a user can set about the thermal background."""
 
-from __future__ import annotations
-
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator

@@ -1,7 +1,5 @@
 """The thermal event: independent hadrons, flat in rapidity, with flow, and with π0 → γγ."""
 
-from __future__ import annotations
-
 import math
 from functools import cache
 from typing import NamedTuple

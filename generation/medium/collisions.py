@@ -1,7 +1,5 @@
 """Elastic scattering of a fast parton on the plasma. `e`, `p` and `m` are its energy, momentum and mass."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

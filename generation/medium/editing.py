@@ -3,8 +3,6 @@
 Appending to the record moves it in memory, so particles are held by index across every `append`.
 """
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from typing import TYPE_CHECKING, Any

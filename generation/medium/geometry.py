@@ -1,7 +1,5 @@
 """Two lead nuclei, centred at (∓b/2, 0): their overlap, and where in it a hard scattering happens."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

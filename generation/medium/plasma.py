@@ -1,7 +1,5 @@
 """An ideal plasma that cools by longitudinal expansion."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

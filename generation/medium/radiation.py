@@ -1,7 +1,5 @@
 """Gluon radiation induced by a scattering, in the approach of Baier, Dokshitzer, Mueller and Schiff."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The passage of partons through the plasma, scattering by scattering."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

@@ -3,8 +3,6 @@
 A format is a module with `recognises(head)` and `read(path, weight)`, listed in `_FORMATS`.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from pathlib import Path

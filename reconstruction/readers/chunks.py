@@ -1,7 +1,5 @@
 """What a format's reader yields, and how that becomes event batches."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 

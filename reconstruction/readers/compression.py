@@ -1,15 +1,13 @@
 """Files that may be compressed, whatever their names say."""
 
-from __future__ import annotations
-
 import bz2
 import lzma
 from collections.abc import Callable, Iterator
+from compression import zstd
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from backports import zstd
 from isal import igzip, isal_zlib
 
 from ..errors import InputError

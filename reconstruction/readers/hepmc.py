@@ -1,7 +1,5 @@
 """HepMC2 (IO_GenEvent) and HepMC3 (Asciiv3) text."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import lru_cache

@@ -8,8 +8,6 @@ HepMC3:  E number vertices particles
          P id origin pid px py pz E m status             origin: a vertex if negative, a mother if positive
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from .chunks import Particles

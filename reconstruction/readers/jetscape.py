@@ -6,8 +6,6 @@
 # sigmaGen 45.6 sigmaErr 2.4                              since version 2, in mb
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from pathlib import Path

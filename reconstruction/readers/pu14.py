@@ -9,8 +9,6 @@ Vertex numbers from 0 up are final particles. −1 is an outgoing hard parton, f
 its first splitting with −2; in files converted from JEWEL, −1 is a scattering centre.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,7 +1,5 @@
 """A generator's event record: which of its entries are final, holes or hard partons."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

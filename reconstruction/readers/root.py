@@ -1,7 +1,5 @@
 """Delphes and PFNano files, stored as a ROOT TTree or RNTuple."""
 
-from __future__ import annotations
-
 import shutil
 import tempfile
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The compiled loop that turns lines of text into numbers."""
 
-from __future__ import annotations
-
 from fractions import Fraction
 
 import numba

@@ -1,7 +1,5 @@
 """Text event files as blocks of whole events, with their numbers already parsed."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -100,7 +98,7 @@ class TextBlock:
         """One of the words of a line, which must be a finite number."""
         try:
             value = float(words[index])
-        except (IndexError, ValueError):
+        except IndexError, ValueError:
             value = math.nan
         if not math.isfinite(value):
             raise self.error(row, f"{meaning} is missing or not a finite number")

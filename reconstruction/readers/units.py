@@ -1,7 +1,5 @@
 """A check of a HepMC file's unit line against its beams."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from .record import EventRecord

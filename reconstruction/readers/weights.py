@@ -1,7 +1,5 @@
 """The choice of one weight among those of an event."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from collections.abc import Sequence

@@ -3,8 +3,6 @@
 Anti-kt finishes hard jets first, while FastJet goes on to cluster the whole background and all ghosts.
 """
 
-from __future__ import annotations
-
 import heapq
 import math
 

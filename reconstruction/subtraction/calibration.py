@@ -1,7 +1,5 @@
 """Measuring, in simulation, how much of the estimated background belongs to the hard scattering."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Constituent subtraction, jet by jet (arXiv:1403.3108)."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

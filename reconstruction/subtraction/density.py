@@ -1,7 +1,5 @@
 """The density of the background in one event, from the cells away from its hard jets."""
 
-from __future__ import annotations
-
 from functools import cache
 
 import numpy as np

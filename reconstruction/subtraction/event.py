@@ -1,7 +1,5 @@
 """One event with its background estimated: its hard jets with their ghosts, and cones anywhere in it."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Jets that the background makes: by itself, or from a lone photon."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from .. import kinematics

@@ -1,7 +1,5 @@
 """The cells in rapidity and azimuth on which an event is mapped, and the ghosts that measure areas."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

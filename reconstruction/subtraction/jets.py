@@ -1,7 +1,5 @@
 """The jets of a batch of events, less ρ × area (arXiv:0707.1378)."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import pairwise
 

@@ -1,7 +1,5 @@
 """Four-momenta as pT, m_δ = mT − pT, rapidity and azimuth, in which a background is subtracted."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..kinematics import Array

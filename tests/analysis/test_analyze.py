@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from functools import partial
 
 import awkward as ak
@@ -9,7 +10,7 @@ import uproot
 
 from jettopics import analysis
 from jettopics.analysis import load_results
-from jettopics.reconstruction import Ntuple
+from jettopics.reconstruction import Ntuple, standard_observables
 from jettopics.topics import InseparableError
 
 analyze = partial(analysis.analyze, estimator="ratio-fit")
@@ -149,3 +150,34 @@ def test_two_trees_of_one_file_with_a_photon_cut_on_a_alone(pair, tmp_path):
     assert (result.a.histogram.total, result.b.histogram.total) == (4000, 8000)
     with pytest.raises(ValueError, match="needs a branch for photon_pt"):
         cut(multiplicity="n")
+
+
+@pytest.mark.parametrize(
+    ("observable", "value"), [("multiplicity", -999), ("multiplicity", 9999), ("girth", 99)]
+)
+def test_placeholders_in_single_jets_neither_blur_the_bins_nor_swap_the_samples(pair, observable, value):
+    a, b = pair
+    known = standard_observables()[observable]
+
+    def spoilt(jets):
+        return np.where(
+            (jets.label != 21) & (jets.event % 100 == 0) & (jets.photon_pt > 0), value, known.compute(jets)
+        )
+
+    b = Ntuple(ak.with_field(b.jets, 0.0, "photon_pt"), b.info)
+    clean = analyze(a, b, observable=observable, substructure=[]).find()
+    result = analyze(
+        a, b, observable=replace(known, name="spoilt", compute=spoilt, needs=None), substructure=[]
+    ).find()
+    assert not result.swapped
+    assert len(result.notes) == len(clean.notes) + 1
+    for name in ("fraction_a", "fraction_b"):
+        assert getattr(result, name).value == pytest.approx(getattr(clean, name).value, abs=0.015)
+
+
+def test_a_stated_range_keeps_kappa_from_what_lies_outside(pair):
+    result = analyze(*pair, substructure=[], settings={"estimator": {"range": (8, 30)}}).find()
+    estimate = result.estimators["ratio-fit"]
+    assert 7.5 <= estimate.anchor_ba.low < estimate.anchor_ab.high <= 30.5
+    assert result.scan.ends.max() > 35
+    assert near(result.fraction_b, 0.35)

@@ -158,7 +158,7 @@ def plain_ratios(a, b, *_, **__):
     covariance = response * np.r_[a.variances, b.variances] @ response.T
     draws = np.random.default_rng(0).multivariate_normal(kappas, covariance, 1000)
     errors = np.sqrt(np.diag(covariance))
-    ab, ba = map(Quantity, kappas, errors, errors)
+    ab, ba = map(Quantity, kappas, errors, errors, strict=True)
     estimate = SimpleNamespace(kappa_ab=ab, kappa_ba=ba, draws=draws, stat_draws=draws, response=response)
     return SimpleNamespace(default=estimate)
 

@@ -1,7 +1,5 @@
 """Keeps the jets' pT and η from the classifier."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What the classifier is given. There is no place for a label."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

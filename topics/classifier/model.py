@@ -4,8 +4,6 @@ The sample is a very noisy stand-in for the kind of jet, so variance limits a mo
 does. Boosted trees and small networks separate no better, and take several times as long.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

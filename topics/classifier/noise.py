@@ -1,7 +1,5 @@
 """The error of κ that comes from the classifier's training."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Sequence
 

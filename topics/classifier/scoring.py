@@ -1,7 +1,5 @@
 """Training on A against B, and scoring out of fold (arXiv:1809.01140)."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

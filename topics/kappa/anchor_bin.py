@@ -1,7 +1,5 @@
 """κ from the one bin in which the ratio is surely smallest, after arXiv:1802.00008."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from jettopics.topics.kappa.kappa_fit import SIGNS, KappaFit, NotApplicableError, kappa_response

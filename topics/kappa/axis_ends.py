@@ -1,7 +1,5 @@
 """How a histogram ends: petering out, in an overflow bin, or cut short."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

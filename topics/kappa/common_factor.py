@@ -1,7 +1,5 @@
 """Scaled counts that are given as plain ones."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from jettopics.topics.kappa.pair import Pair

@@ -1,7 +1,5 @@
 """From two histograms to both κ: runs the estimators, and chooses among them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 

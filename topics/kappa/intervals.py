@@ -1,7 +1,5 @@
 """From an estimator's fit to the public record, with its intervals and draws."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

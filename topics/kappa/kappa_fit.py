@@ -3,8 +3,6 @@
 Estimators always see the lower sample first, so the first κ is anchored on the high side.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Many small fits at once."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

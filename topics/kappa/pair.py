@@ -1,7 +1,5 @@
 """Two histograms on common bins, with the noise model that every estimator shares."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 

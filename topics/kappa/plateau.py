@@ -1,7 +1,5 @@
 """Whether the ratio has levelled off, and how much further it may fall."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """κ from a smooth fit of the ratio of the samples."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np
@@ -46,7 +44,7 @@ def fit_ratio(pair: Pair, ends: tuple[AxisEnd, AxisEnd], rng: np.random.Generato
         below, above = bins.quantiles < tail, bins.quantiles > 1 - tail
         if min(below.sum(), above.sum()) < MIN_BINS or (below | above).all():
             break
-        left_out = bins.stretch(below.sum(), bins.size - 1 - above.sum())
+        left_out = bins.stretch(int(below.sum()), bins.size - 1 - int(above.sum()))
         if any(left_out[0] <= low and high <= left_out[1] for _, low, high in whole.anchors):
             break
         tails = _summarise(likelihood.within(below | above), ends, rng)

@@ -1,7 +1,5 @@
 """The likelihood of the ratio p_A/p_B alone, whatever the shape of either sample."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from copy import copy
 from typing import Self

@@ -1,7 +1,5 @@
 """The ratio of two mixtures of the same two topics, and its posterior."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

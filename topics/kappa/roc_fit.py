@@ -1,7 +1,5 @@
 """κ from the end slopes of the sample-against-sample ROC curve, after arXiv:2205.04459."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from jettopics.topics.kappa.kappa_fit import CURVES, SIGNS, KappaFit, NotApplicableError, kappa_response

@@ -1,7 +1,5 @@
 """The ratio fit repeated over ever shorter ranges: κ against the range, and whether the ends follow the trend."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

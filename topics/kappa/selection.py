@@ -1,7 +1,5 @@
 """Which bins the estimators see, and κ of the whole samples from κ of those bins."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Whether two samples differ at all, and which lies lower."""
 
-from __future__ import annotations
-
 import numpy as np
 import scipy
 

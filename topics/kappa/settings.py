@@ -1,7 +1,5 @@
 """The settings of the κ estimators."""
 
-from __future__ import annotations
-
 from typing import Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator

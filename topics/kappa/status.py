@@ -1,7 +1,5 @@
 """Whether a result can be quoted."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

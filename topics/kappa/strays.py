@@ -4,8 +4,6 @@
 shape of their own sample, or by a ratio that leaves the trend of the other jets.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The typical weight in each bin of a weighted histogram, and the bins that a few heavy jets dominate."""
 
-from __future__ import annotations
-
 import numpy as np
 
 # The typical weight is averaged over this many effective jets to either side, which gives it to about 10%.

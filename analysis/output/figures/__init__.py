@@ -4,8 +4,6 @@ They take the `Results`, the entry to draw (by default the first that has such a
 None, "cms", "alice" or "atlas". Bars are statistical errors and bands are totals.
 """
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from ...results.records import Entry, Results
@@ -30,6 +28,11 @@ def plot_inputs(results: Results, result: Entry | None = None, *, style: str | N
 def plot_ratios(results: Results, result: Entry | None = None, *, style: str | None = None) -> Figure:
     """A/B and B/A with each estimator's curves, anchor and κ. An arrow marks a κ that is an upper limit."""
     return find_figure(results, "ratios", result).draw(style)
+
+
+def plot_range(results: Results, result: Entry | None = None, *, style: str | None = None) -> Figure:
+    """Each κ against the end of the range in which it is read. A plateau is flat, and stray jets make a step."""
+    return find_figure(results, "range", result).draw(style)
 
 
 def plot_irreducibility(results: Results, result: Entry | None = None, *, style: str | None = None) -> Figure:

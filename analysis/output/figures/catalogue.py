@@ -1,7 +1,5 @@
 """Every figure that some results give."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -44,6 +42,7 @@ class PlannedFigure:
             "errors": summary.errors,
             "inputs": inputs.samples,
             "ratios": ratios.of_samples,
+            "range": ratios.against_range,
             "irreducibility": ratios.of_labelled_jets,
             "treatments": binned.treatments,
             "modification": binned.modification,
@@ -102,6 +101,7 @@ def _fits(results: Results) -> Iterator[PlannedFigure]:
         truth = result.truth if isinstance(result, Result) else None
         for kind, exists, arguments in (
             ("ratios", pair, (pair, title)),
+            ("range", result.scan, (result.scan, title)),
             (
                 "irreducibility",
                 truth and truth.quark and truth.gluon and truth.irreducibility,

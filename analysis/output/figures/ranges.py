@@ -26,7 +26,7 @@ def extent(edges: np.ndarray, shown: np.ndarray) -> np.ndarray:
 
 
 def x_axis(axes: Axes, label: str, span: ArrayLike) -> None:
-    axes.set(xlabel=axis_label(label), xlim=(np.min(span), np.max(span)))
+    axes.set(xlabel=axis_label(label), xlim=np.quantile(np.asarray(span, float), [0, 1]))
 
 
 def row_axis(axes: Axes, names: Sequence[str]) -> None:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from jettopics.topics import Binned, Quantity
-from jettopics.topics.kappa import Anchor, EstimatorName
+from jettopics.topics.kappa import Anchor, EstimatorName, RangeScan
 from jettopics.topics.kappa.pair import Pair
 
 from ...results.records import Estimate, Refusal, Result
@@ -62,6 +62,22 @@ def of_labelled_jets(result: Result, truth: Any, x_title: str) -> Figure:
     return figure
 
 
+def against_range(result: Result, scan: RangeScan, x_title: str) -> Figure:
+    figure = new_figure([result], columns=2)
+    fits = result.estimators[result.estimator]
+    for side, (axes, kappa, index) in enumerate(
+        zip(figure.axes, (result.kappa_ab, result.kappa_ba), ("AB", "BA"), strict=True)
+    ):
+        ends, kappas, errors = scan.ends[side], scan.kappas[side], scan.errors[side]
+        _draw_result(axes, (kappa, _side(fits, side)[1]), index)
+        axes.errorbar(
+            ends, kappas, errors, linestyle="", ms=3.6, label="Ratio fit without the jets beyond", **SKY
+        )
+        x_axis(axes, x_title, [ends.min() - 0.05 * np.ptp(ends), ends.max() + 0.05 * np.ptp(ends)])
+        axes.set(ylabel=rf"$\kappa_\mathrm{{{index}}}$ up to this end of the range")
+    return figure
+
+
 def _side(estimate: Estimate, side: int) -> Kappa:
     return (estimate.kappa_ba, estimate.anchor_ba) if side else (estimate.kappa_ab, estimate.anchor_ab)
 
@@ -69,7 +85,9 @@ def _side(estimate: Estimate, side: int) -> Kappa:
 def _draw_ratios(figure: Figure, pair: Pair, joined: int, x_title: str, *y_titles: str) -> None:
     for side, (axes, y_title) in enumerate(zip(figure.axes, y_titles, strict=False)):
         # The range has room below each estimator's marker for an arrow, and beside the outermost bins for anchors.
-        below = [0.8 * np.min(line.get_ydata()) for line in axes.lines if line.get_marker() != "None"]
+        below = [
+            0.8 * np.asarray(line.get_ydata()).min() for line in axes.lines if line.get_marker() != "None"
+        ]
         ratio = bin_ratio(pair.merged_at(np.arange(0, pair.size, joined)), side)
         points(axes, ratio, DATA | {"label": "Ratio in bins"}, share=0)
         x_axis(axes, x_title, ratio.edges[[0, -1]] + np.ptp(ratio.edges) * np.array([-0.02, 0.02]))
@@ -78,8 +96,7 @@ def _draw_ratios(figure: Figure, pair: Pair, joined: int, x_title: str, *y_title
 
 def _draw_fits(axes: Axes, pair: Pair, side: int, fits: dict[str, Estimate], best: Kappa, index: str) -> None:
     kappa, own = best
-    axes.axhspan(kappa.low, kappa.high, color="black", label="κ with its total error", **BAND)
-    axes.axhline(kappa.value, color="black", linewidth=0.5)
+    _draw_result(axes, best, index)
     for name, estimate in fits.items():
         symbol, (found, anchor) = ESTIMATORS.get(name, SKY), _side(estimate, side)
         if estimate.ratio_curves is not None:
@@ -90,7 +107,13 @@ def _draw_fits(axes: Axes, pair: Pair, side: int, fits: dict[str, Estimate], bes
         axes.plot(anchor.position, found.value, " ", ms=5, mec="k", mew=0.5, zorder=5, label=name, **symbol)
     if not own.levelled:
         _limit_arrow(axes, (own.position, kappa.value), (0, -13), "black")
-    limit = "" if own.levelled else " (upper limit)"
+
+
+def _draw_result(axes: Axes, best: Kappa, index: str) -> None:
+    kappa, anchor = best
+    axes.axhspan(kappa.low, kappa.high, color="black", label="κ with its total error", **BAND)
+    axes.axhline(kappa.value, color="black", linewidth=0.5)
+    limit = "" if anchor.levelled else " (upper limit)"
     axes.set_title(rf"$\kappa_\mathrm{{{index}}}$ = {measured(kappa)}{limit}")
 
 

@@ -40,7 +40,7 @@ def toy_ntuple(seed, quark_share, scale=1.0, picobarn=1.0):
 
 def measured(in_memory, observables=(), **settings):
     """The results as they are after storing."""
-    planned = plan(Study(estimator={"skip": ["skew-normal"]}, **settings), observables, in_memory)
+    planned = plan(Study(**settings), observables, in_memory)
     results = compare(planned, fit(planned, fill(planned, progress=False), workers=1, progress=False))
     return Results.model_validate_json(results.to_json())
 

@@ -20,7 +20,7 @@ from jettopics.analysis.results.grouping import unique_slugs
 from jettopics.topics import Binned, Histogram, Quantity
 from jettopics.topics.kappa.pair import Pair
 
-KINDS = ["fractions", "inputs", "ratios", "irreducibility", "errors", "topics", "substructure"]
+KINDS = ["fractions", "inputs", "ratios", "range", "irreducibility", "errors", "topics", "substructure"]
 KINDS += ["modification", "treatments", "fractions against pT", "spectra", "R_AA"]
 
 
@@ -164,14 +164,14 @@ def test_an_upper_limit_is_marked(bare, levelled):
 
 
 def test_only_figures_with_something_in_them_are_written(bare, refused, tmp_path):
-    names = ["fractions", "data_ratios", "data_inputs", "data_errors", "data_topics"]
+    names = ["fractions", "data_ratios", "data_range", "data_inputs", "data_errors", "data_topics"]
     paths = figures.draw_figures(bare, tmp_path / "bare")
     assert [path.name for path in paths] == [
         f"{name}.{ending}" for name in names for ending in ("png", "pdf")
     ]
     assert sorted((tmp_path / "bare").iterdir()) == sorted(paths)
     assert [path.read_bytes()[:4] for path in paths[:2]] == [b"\x89PNG", b"%PDF"]
-    assert [plan.name for plan in planned_figures(refused)] == ["data_ratios", "data_inputs"]
+    assert [plan.name for plan in planned_figures(refused)] == ["data_ratios", "data_range", "data_inputs"]
 
 
 def test_a_curve_without_values_gets_no_figure(rich):

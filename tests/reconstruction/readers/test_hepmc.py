@@ -2,11 +2,11 @@ import bz2
 import gzip
 import io
 import lzma
+from compression import zstd
 
 import awkward as ak
 import pyhepmc
 import pytest
-from backports import zstd
 
 from jettopics.generation import generate_events, write_hepmc
 from jettopics.reconstruction import JetSettings, reconstruct

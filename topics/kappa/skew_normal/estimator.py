@@ -1,7 +1,5 @@
 """Both κ from the posterior of the skew-normal fit."""
 
-from __future__ import annotations
-
 import numpy as np
 import scipy
 

@@ -1,7 +1,5 @@
 """The compiled inner loops of the skew-normal fit."""
 
-from __future__ import annotations
-
 import numba
 import numpy as np
 import scipy

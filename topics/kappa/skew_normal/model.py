@@ -1,7 +1,5 @@
 """The shared skew-normals, their prior and their Poisson likelihood."""
 
-from __future__ import annotations
-
 import numpy as np
 import scipy
 

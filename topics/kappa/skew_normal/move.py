@@ -1,7 +1,5 @@
 """The emcee move of the skew-normal fit."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import emcee

@@ -1,7 +1,5 @@
 """Sampling of the skew-normal posterior until both κ have converged."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The search for the best mode of the likelihood."""
 
-from __future__ import annotations
-
 from functools import partial
 
 import numpy as np
