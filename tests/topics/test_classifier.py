@@ -151,7 +151,8 @@ def test_training_noise_widens_kappa_and_what_follows(swap):
     assert noisy.kappas.default.error_parts["training"] == pytest.approx((0.1, 0.033), rel=0.1)
     assert noisy.kappas.default.kappa_ab.error == pytest.approx(0.1, rel=0.1)
     assert noisy.fraction_a.value == plain.fraction_a.value
-    assert noisy.fraction_a.error == pytest.approx(0.07, rel=0.15)
+    # f_A at κ_AB = 2/7 ± 0.1
+    assert (noisy.fraction_a.low, noisy.fraction_a.high) == pytest.approx((0.718, 0.875), abs=0.005)
     assert noisy.topics.quark_like.errors[27] > 5 * plain.topics.quark_like.errors[27]
     with pytest.raises(InseparableError, match="only 0 of 1 retrainings"):
         find_topics(*samples, QUICK, retrained=[(counts(0.3), counts(0.3))])

@@ -51,7 +51,10 @@ def judge_plateaus(
     overflows, hidden = np.array([[end.overflow > 0, end.hides_anchor] for end in ends]).T
     levelled = (fall + overflows * last_step.clip(0) < LEVEL_GAP) & ~hidden
     unresolved = np.minimum(last_step, UNKNOWN_FALL * np.median(kappas, axis=0))
-    return levelled, np.maximum(fall, hidden * unresolved)
+    # A blurred ratio looks so smooth that the model is sure of its end. So one that clearly still falls may
+    # always fall as far again as it does in the tail, which 68% of such design toys do at most.
+    again = np.clip(fall / LEVEL_GAP - 1, 0, 1) * np.median(before_tail - kappas, axis=0)
+    return levelled, np.max([fall, again, hidden * unresolved], axis=0)
 
 
 def with_plateau(fit: KappaFit, ratio_fit: KappaFit | None, pair: Pair) -> KappaFit:

@@ -171,7 +171,7 @@ def test_only_figures_with_something_in_them_are_written(bare, refused, tmp_path
     ]
     assert sorted((tmp_path / "bare").iterdir()) == sorted(paths)
     assert [path.read_bytes()[:4] for path in paths[:2]] == [b"\x89PNG", b"%PDF"]
-    assert [plan.name for plan in planned_figures(refused)] == ["data_ratios", "data_range", "data_inputs"]
+    assert [plan.name for plan in planned_figures(refused)] == ["data_ratios", "data_inputs"]
 
 
 def test_a_curve_without_values_gets_no_figure(rich):
