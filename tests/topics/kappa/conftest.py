@@ -5,7 +5,6 @@ import pytest
 from scipy import stats
 
 from jettopics.topics.histogram import Histogram
-from jettopics.topics.kappa import EstimatorSettings
 
 
 class Mixtures:
@@ -33,11 +32,6 @@ class Mixtures:
 @pytest.fixture(scope="session")
 def mixtures():
     return Mixtures
-
-
-@pytest.fixture(scope="session")
-def fast():
-    return EstimatorSettings(skip=("skew-normal",))
 
 
 @pytest.fixture(scope="session")

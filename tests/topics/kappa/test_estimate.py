@@ -11,6 +11,7 @@ from scipy import stats
 from jettopics.topics.histogram import Histogram
 from jettopics.topics.kappa import EstimatorSettings, InseparableError, estimate_kappas, irreducibility
 from jettopics.topics.kappa.intervals import with_error_part
+from jettopics.topics.smearing import smear_histograms
 
 FAST_ESTIMATORS = ["ratio-fit", "roc-fit", "anchor-bin"]
 
@@ -18,8 +19,8 @@ FAST_ESTIMATORS = ["ratio-fit", "roc-fit", "anchor-bin"]
 @pytest.mark.parametrize(
     ("weights", "shares"), [((1,), (1,)), ((1, 6), (0.95, 0.05)), ((1, -1), (0.85, 0.15))], ids=str
 )
-def test_known_mixtures_are_recovered(mixtures, fast, numbers, weights, shares):
-    result = estimate_kappas(*mixtures().drawn(200_000, weights=weights, shares=shares), fast)
+def test_known_mixtures_are_recovered(mixtures, numbers, weights, shares):
+    result = estimate_kappas(*mixtures().drawn(200_000, weights=weights, shares=shares))
     assert (result.status, result.reason, result.a_is_low) == ("ok", None, True)
     assert list(result.estimates) == FAST_ESTIMATORS
     assert result.default.estimator == "ratio-fit"
@@ -29,19 +30,19 @@ def test_known_mixtures_are_recovered(mixtures, fast, numbers, weights, shares):
         assert estimate.anchor_ba.high < 25 < 38 < estimate.anchor_ab.low
 
 
-def test_a_continuous_observable_on_fine_uneven_bins(mixtures, fast, numbers):
+def test_a_continuous_observable_on_fine_uneven_bins(mixtures, numbers):
     parts = mixtures(
         stats.lognorm(0.4, scale=0.2), stats.lognorm(0.4, scale=0.08), np.geomspace(1e-3, 5, 3000)
     )
-    result = estimate_kappas(*parts.drawn(100_000), fast)
+    result = estimate_kappas(*parts.drawn(100_000))
     assert not result.a_is_low
     assert result.default.anchor_ab.position < 0.08 < 0.2 < result.default.anchor_ba.position
     assert numbers(result.default) == pytest.approx(mixtures.kappa, abs=0.025)
 
 
-def test_an_anchor_in_the_middle_is_found(mixtures, fast, numbers):
+def test_an_anchor_in_the_middle_is_found(mixtures, numbers):
     parts = mixtures(stats.norm(40, 4), stats.norm(41, 10))
-    result = estimate_kappas(*parts.drawn(100_000), fast)
+    result = estimate_kappas(*parts.drawn(100_000))
     assert result.default.anchor_ba.position == pytest.approx(40, abs=3)
     assert numbers(result.default) == pytest.approx(
         [2 / 7, (parts.shares[1] / parts.shares[0]).min()], abs=0.03
@@ -49,9 +50,9 @@ def test_an_anchor_in_the_middle_is_found(mixtures, fast, numbers):
     assert "roc-fit" in result.skipped
 
 
-def test_exchanging_the_samples_exchanges_everything(mixtures, fast):
+def test_exchanging_the_samples_exchanges_everything(mixtures):
     a, b = mixtures().drawn(5000)
-    forward, backward = estimate_kappas(a, b, fast).default, estimate_kappas(b, a, fast).default
+    forward, backward = estimate_kappas(a, b).default, estimate_kappas(b, a).default
     assert (forward.kappa_ab, forward.anchor_ab) == (backward.kappa_ba, backward.anchor_ba)
     np.testing.assert_array_equal(forward.draws, backward.draws[:, ::-1])
     np.testing.assert_array_equal(forward.response[0], np.roll(backward.response[1], a.values.size))
@@ -61,17 +62,17 @@ def test_exchanging_the_samples_exchanges_everything(mixtures, fast):
     np.testing.assert_allclose(forward.ratio_curves, 1 / backward.ratio_curves)
 
 
-def test_the_unit_of_the_weights_does_not_matter(mixtures, fast, numbers):
+def test_the_unit_of_the_weights_does_not_matter(mixtures, numbers):
     a, b = mixtures().drawn(5000)
     scaled = Histogram(a.edges, a.values * 2.0**-40, a.variances * 2.0**-80)
-    plain, other = estimate_kappas(a, b, fast).default, estimate_kappas(scaled, b, fast).default
+    plain, other = estimate_kappas(a, b).default, estimate_kappas(scaled, b).default
     assert numbers(other) == pytest.approx(numbers(plain), rel=1e-4)
     assert numbers(other, "error") == pytest.approx(numbers(plain, "error"), rel=1e-3)
 
 
-def test_draws_and_response_carry_the_quoted_errors(mixtures, fast, numbers):
+def test_draws_and_response_carry_the_quoted_errors(mixtures, numbers):
     a, b = mixtures().drawn(30_000, weights=(1, 4), shares=(0.95, 0.05))
-    result = estimate_kappas(a, b, fast)
+    result = estimate_kappas(a, b)
     for estimate in (result.default, *result.estimates.values()):
         interval = [numbers(estimate, part) for part in ("low", "value", "high")]
         assert np.quantile(estimate.draws, stats.norm.cdf([-1, 0, 1]), axis=0) == pytest.approx(
@@ -100,23 +101,23 @@ def test_the_response_predicts_a_small_change(mixtures, numbers, name):
     assert numbers(after.default) - numbers(before.default) == pytest.approx(predicted, rel=0.25)
 
 
-def test_errors_cover_the_truth(mixtures, fast, numbers):
+def test_errors_cover_the_truth(mixtures, numbers):
     parts = mixtures(stats.nbinom(20, 20 / 38), stats.nbinom(20, 20 / 54))
-    estimates = [estimate_kappas(*parts.drawn(20_000, seed), fast).default for seed in range(40)]
+    estimates = [estimate_kappas(*parts.drawn(20_000, seed)).default for seed in range(40)]
     pulls = np.abs([(numbers(one) - mixtures.kappa) / numbers(one, "error") for one in estimates])
     assert 0.6 < (pulls < 1).mean() < 0.93
     assert (pulls < 2).mean() > 0.92
 
 
-def test_jets_counted_twice_give_no_smaller_error(mixtures, fast, numbers):
+def test_jets_counted_twice_give_no_smaller_error(mixtures, numbers):
     once = mixtures().drawn(20_000)
     twice = [Histogram(h.edges, 2 * h.values, 2 * h.values, np.diag(4 * h.values)) for h in once]
-    expected = numbers(estimate_kappas(*once, fast).default, "error")
-    assert numbers(estimate_kappas(*twice, fast).default, "error") == pytest.approx(expected, rel=1e-3)
+    expected = numbers(estimate_kappas(*once).default, "error")
+    assert numbers(estimate_kappas(*twice).default, "error") == pytest.approx(expected, rel=1e-3)
 
 
-def test_a_ratio_that_still_falls_gives_upper_limits(mixtures, fast, numbers):
-    result = estimate_kappas(*mixtures(stats.norm(30, 8), stats.norm(34, 8)).exact(50_000), fast)
+def test_a_ratio_that_still_falls_gives_upper_limits(mixtures, numbers):
+    result = estimate_kappas(*mixtures(stats.norm(30, 8), stats.norm(34, 8)).exact(50_000))
     assert result.status == "upper-limit"
     for estimate in (result.default, *result.estimates.values()):
         assert (estimate.anchor_ab.levelled, estimate.anchor_ba.levelled) == (False, False)
@@ -126,33 +127,50 @@ def test_a_ratio_that_still_falls_gives_upper_limits(mixtures, fast, numbers):
         assert (value - 2 * (value - low) < mixtures.kappa).all()
 
 
-def test_a_model_that_does_not_fit_sets_the_result_only_if_asked(mixtures, fast):
+@pytest.mark.parametrize("jets", [10_000, 1_000_000])
+def test_noise_on_the_observable_widens_the_interval(mixtures, numbers, jets):
+    edges = np.arange(-50, 120) - 0.5
+    sharp, blurred = (
+        estimate_kappas(*mixtures(stats.norm(25, width), stats.norm(35, width), edges).exact(jets)).default
+        for width in (6, np.hypot(6, 11))
+    )
+    assert (numbers(blurred, "error") > numbers(sharp, "error")).all()
+    assert (numbers(blurred) - 2 * numbers(blurred, "error") < mixtures.kappa).all()
+
+
+def test_smearing_the_authors_pbpb_leaves_the_unsmeared_answer_open(authors, numbers):
+    samples = [authors[f"pbpb80_0_10_wide{sample}"] for sample in ("_photonjet", "")]
+    sharp = estimate_kappas(*samples).default
+    blurred = estimate_kappas(*smear_histograms(samples, 11, np.random.default_rng(0))).default
+    assert (numbers(blurred) - 2 * numbers(blurred, "error") < numbers(sharp)).all()
+    assert numbers(blurred, "error").sum() > numbers(sharp, "error").sum()
+
+
+def test_a_model_that_does_not_fit_sets_the_result_only_if_asked(mixtures):
     a, b = mixtures().exact(1_000_000)
     rippled = Histogram.from_counts(a.values * (1 + 0.1 * np.sin(a.centres)))
-    result = estimate_kappas(rippled, b, fast)
+    result = estimate_kappas(rippled, b)
     assert result.default.estimator == "anchor-bin"
     assert result.status == "unreliable"
-    forced = estimate_kappas(rippled, b, fast.model_copy(update={"default": "ratio-fit"}))
+    forced = estimate_kappas(rippled, b, EstimatorSettings(default="ratio-fit"))
     assert forced.default.estimator == "ratio-fit"
     assert (forced.status, forced.default.fit.describes_data) == ("unreliable", False)
 
 
-def test_kinks_in_the_middle_leave_the_tails_to_be_fitted(mixtures, fast, numbers):
-    result = estimate_kappas(
-        *mixtures(stats.triang(0.3, 5, 40), stats.triang(0.6, 15, 45)).drawn(10**7), fast
-    )
+def test_kinks_in_the_middle_leave_the_tails_to_be_fitted(mixtures, numbers):
+    result = estimate_kappas(*mixtures(stats.triang(0.3, 5, 40), stats.triang(0.6, 15, 45)).drawn(10**7))
     assert result.default.estimator == "ratio-fit"
     assert result.default.fit.left_out[0] < 30 < result.default.fit.left_out[1]
     assert np.isnan(result.default.expected[:, 30]).all()
     assert (abs(numbers(result.default) - mixtures.kappa) < 3 * numbers(result.default, "error")).all()
 
 
-def test_refusal_follows_significance_and_not_size(mixtures, fast):
+def test_refusal_follows_significance_and_not_size(mixtures):
     close = mixtures(stats.norm(30, 8), stats.norm(30.4, 8))
     with pytest.raises(InseparableError, match="cannot be told apart"):
-        estimate_kappas(*close.exact(10_000), fast)
-    assert estimate_kappas(*close.exact(1_000_000), fast).separation > 10
-    assert estimate_kappas(*mixtures().exact(150), fast).separation > 5
+        estimate_kappas(*close.exact(10_000))
+    assert estimate_kappas(*close.exact(1_000_000)).separation > 10
+    assert estimate_kappas(*mixtures().exact(150)).separation > 5
 
 
 def test_unusable_input_is_named(mixtures):
@@ -186,13 +204,13 @@ def test_irreducible_topics_have_kappas_near_zero(numbers, gluon_jets):
     factor=st.sampled_from([1, 30, 10**7]),
     unfolded=st.booleans(),
 )
-def test_any_histograms_give_sound_numbers_or_a_refusal(fast, numbers, contents, factor, unfolded):
+def test_any_histograms_give_sound_numbers_or_a_refusal(numbers, contents, factor, unfolded):
     edges = np.arange(len(contents) + 1.0)
     a, b = (
         Histogram(edges, values, abs(values), unfolded=unfolded) for values in factor * np.array(contents).T
     )
     try:
-        result = estimate_kappas(a, b, fast)
+        result = estimate_kappas(a, b)
     except InseparableError:
         return
     for estimate in (result.default, *result.estimates.values()):

@@ -16,16 +16,14 @@ def measured(shared, name, bins):
     return Histogram(np.append(low, high[-1]), value * width, (error * width) ** 2, unfolded=True)
 
 
-def test_a_normalised_measurement_with_its_singular_covariance_agrees_with_the_counts(
-    mixtures, fast, numbers
-):
+def test_a_normalised_measurement_with_its_singular_covariance_agrees_with_the_counts(mixtures, numbers):
     counts = mixtures(edges=EDGES).drawn(50_000)
     unfolded = []
     for histogram in counts:
         shares = histogram.values / histogram.total
         covariance = (np.diag(shares) - np.outer(shares, shares)) / histogram.total
         unfolded.append(Histogram(EDGES, shares, np.diag(covariance), covariance, unfolded=True))
-    result, expected = estimate_kappas(*unfolded, WITH_PAPER), estimate_kappas(*counts, fast).default
+    result, expected = estimate_kappas(*unfolded, WITH_PAPER), estimate_kappas(*counts).default
     assert "unfolded" in result.skipped["skew-normal"]
     assert numbers(result.default) == pytest.approx(numbers(expected), abs=0.004)
     assert numbers(result.default, "stat") == pytest.approx(numbers(expected, "stat"), rel=0.15)
