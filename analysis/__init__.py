@@ -1,5 +1,7 @@
 """Studies: from settings or samples to results, figures and the report, in six steps."""
 
+from jettopics.reconstruction.errors import InputError
+
 from .comparison.step import compare
 from .filling.step import fill
 from .filling.sums import Sums
@@ -18,6 +20,7 @@ from .study.template import study_template
 
 __all__ = [
     "Fit",
+    "InputError",
     "Plan",
     "Refusal",
     "Result",

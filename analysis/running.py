@@ -102,7 +102,7 @@ def analyze(
         out: A folder for `results.json`, figures and the report. Without it nothing is written.
         observable: What separates the topics: a name, or a function from the jets to one number each.
         substructure: What to demix from ntuples, in place of the usual five.
-        estimator: The only estimator to run, or "auto" for all that apply.
+        estimator: The only estimator to run, or "auto" for the three quick ones.
         smear: The σ of a Gaussian to add to the multiplicity.
         third: A further sample, to be tested as a mixture of the same topics.
         system: What to call the collision system in results and figures.
