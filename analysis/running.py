@@ -120,6 +120,10 @@ def analyze(
         listed = given if isinstance(given, list | tuple) else [given]
         if listed and all(isinstance(file, str | Path) for file in listed):
             files[role] = list(map(str, listed))
+        elif listed is given and any(isinstance(part, Ntuple) for part in listed):
+            raise InputError(
+                f"sample {role} is a list of ntuples in memory; write them, and give their files"
+            )
         else:
             files[role] = [
                 f"{'ntuple' if isinstance(given, Ntuple) else 'histogram'} {role.upper()}, in memory"

@@ -12,6 +12,8 @@ LARGEST_SHARE_OUTSIDE = 0.03
 # Of n jets from one distribution, this many over n lie beyond the range of another n once in 10⁴ times.
 CHANCE_OUTSIDE = 16
 QUANTILES = np.linspace(0, 1, 201)
+# In steps from 1.5% to 0.5% of the jets. An exponential tail has 0.02% of its jets further out.
+TAIL_REACH = 3
 # Enough to find a thousand jets again among a million.
 KEPT_FINGERPRINTS = 20_000
 # Common jets are counted as such beyond five, and five times what chance gives, if they are 1% of a sample.
@@ -55,19 +57,24 @@ class Outline(BaseModel):
             jets=len(weights), quantiles=dict(sorted(quantiles.items())), fingerprints=smallest.tolist()
         )
 
+    def ends(self, column: str) -> tuple[float, float]:
+        """The least and the greatest value, but for up to 0.5% of the jets that lie far beyond the rest."""
+        values = self.quantiles[column]
+        low, high = (
+            inwards[1] - TAIL_REACH * (inwards[3] - inwards[1]) for inwards in (values, values[::-1])
+        )
+        return max(values[0], low), min(values[-1], high)
+
     def different_ranges(self, other: Outline, column: str) -> str | None:
         """Both ranges in words, if too many jets of one sample lie where the other has none."""
         if column not in self.quantiles or column not in other.quantiles:
             return None
         own, theirs = np.array(self.quantiles[column]), np.array(other.quantiles[column])
-        for values, ends, jets in ((own, theirs, other.jets), (theirs, own, self.jets)):
-            if (
-                np.mean((values < ends[0]) | (values > ends[-1]))
-                > LARGEST_SHARE_OUTSIDE + CHANCE_OUTSIDE / jets
-            ):
-                return (
-                    f"{TITLES[column]}, {own[0]:.3g} to {own[-1]:.3g} and {theirs[0]:.3g} to {theirs[-1]:.3g}"
-                )
+        for values, side in ((own, other), (theirs, self)):
+            low, high = side.ends(column)
+            if np.mean((values < low) | (values > high)) > LARGEST_SHARE_OUTSIDE + CHANCE_OUTSIDE / side.jets:
+                spans = ("{:.3g} to {:.3g}".format(*one.ends(column)) for one in (self, other))
+                return f"{TITLES[column]}, {' and '.join(spans)}"
         return None
 
     def shares_jets(self, other: Outline) -> bool:

@@ -65,6 +65,12 @@ def _stage_settings(settings: list[str] | None, tables: dict[str, Any], **select
     return validated_tables(tables, assignments(settings or []), _stated(selection))
 
 
+def _name_report(out: Path) -> None:
+    from jettopics.analysis.runtime.folder import newest_report
+
+    print(f"Open {newest_report(out)}")
+
+
 @app.command()
 def run(
     study: Annotated[
@@ -86,7 +92,8 @@ def run(
 
     loaded = load_study(study, **assignments(settings or []))
     print(run_study(loaded, out, jets=jets, seed=seed, workers=workers, scheduler=scheduler))
-    print(f"\nOpen {out / 'report.html'}")
+    print()
+    _name_report(out)
 
 
 @app.command()
@@ -231,7 +238,8 @@ def analyze(
         workers=workers,
         progress=True,
     )
-    print(f"{results}\n\nOpen {out / 'report.html'}")
+    print(f"{results}\n")
+    _name_report(out)
 
 
 @app.command()
@@ -247,7 +255,7 @@ def redraw(
     from jettopics import analysis
 
     analysis.redraw(folder, style, workers, progress=True)
-    print(f"Open {folder / 'report.html'}")
+    _name_report(folder.parent if folder.is_file() else folder)
 
 
 def main() -> None:

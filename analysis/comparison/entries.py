@@ -17,6 +17,8 @@ from ..results.records import Estimate, Input, PartonFractions, Refusal, Result,
 
 # One good third sample in a hundred fails the test.
 CLOSURE_P_VALUE = 0.01
+# Jets that start this far above the window's lower end were cut before: a falling spectrum would crowd there.
+LATE_START = 1.02
 
 
 def entry(fit: Fit, calibration: Fit | None, spectra: bool) -> Result | Refusal:
@@ -79,11 +81,13 @@ def entry(fit: Fit, calibration: Fit | None, spectra: bool) -> Result | Refusal:
 
 
 def _remarks(fit: Fit, spectra: bool) -> Iterator[str]:
-    """What the user should know from the records of the ntuples."""
+    """What the user should know from the records of the ntuples, or from the jets of trees."""
     for role, sample in fit.sums.samples.items():
-        if not (info := sample.record.get("info")):
-            continue
         name = fit.system.samples[role].name
+        if not (info := sample.record.get("info")):
+            if fit.pt and sample.outline and (start := sample.outline.ends("pt")[0]) > LATE_START * fit.pt[0]:
+                yield f"{name}: its jets start at {start:.3g} GeV, and so fill only a part of the pT window."
+            continue
         yield from (f"{name}: {note}" for note in info["notes"])
         if info["failed_events"]:
             yield f"{name}: {info['failed_events']} of {info['events']} events failed in the generator."

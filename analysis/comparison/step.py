@@ -7,10 +7,11 @@ from typing import Any, get_args
 
 from threadpoolctl import threadpool_limits
 
+from jettopics.topics import Topics
 from jettopics.topics.kappa.records import Status
 
 from ..fitting.step import Fit, NoTopics
-from ..planning.comparability import why_not_divided
+from ..planning.comparability import VARIED, why_no_variation, why_not_divided
 from ..planning.recipe import SampleRequest
 from ..planning.records import Plan, SystemPlan
 from ..results.records import Entry, Modification, Provenance, Raa, Refusal, Result, Results
@@ -44,7 +45,7 @@ def compare(plan: Plan, fits: Sequence[Fit]) -> Results:
             entries[fit] = entry(fit, _calibration(fit, list(failures)), plan.spectra)
             if failed:
                 entries[fit] = entries[fit].unreliable(
-                    f"The errors lack a variation that failed: {'; '.join(failed)}."
+                    f"The errors cannot be trusted, since a variation failed: {'; '.join(failed)}."
                 )
         baselines = [fit for fit in entries if fit.system.name in plan.baselines and _is_plain(fit)]
         for fit in [fit for fit in entries if plan.baselines and fit.system.name not in plan.baselines]:
@@ -71,7 +72,7 @@ def compare(plan: Plan, fits: Sequence[Fit]) -> Results:
 
 
 def _with_variations(nominal: Fit, *varied: Fit) -> tuple[Fit, list[str]]:
-    """The fit with the shift of each variation, and the variations that have no topics where it has some."""
+    """The fit with the shift of each variation, and why some of them give none that can be trusted."""
     found, cross_sections, failed = nominal.found, dict(nominal.cross_sections), []
     for other in varied:
         alternative = other.system.variation
@@ -84,7 +85,23 @@ def _with_variations(nominal: Fit, *varied: Fit) -> tuple[Fit, list[str]]:
             failed.append(f"in {alternative.name}, {other.found.reason}")
         else:
             found = found.varied(alternative, other.found)
+            if doubt := _doubt(other, nominal):
+                failed.append(f"in {alternative.name}, {doubt}")
     return replace(nominal, found=found, cross_sections=cross_sections), failed
+
+
+def _doubt(varied: Fit, nominal: Fit) -> str | None:
+    """What is wrong with a variation that has topics, and is not wrong with the nominal fit as well."""
+    if varied.pt == nominal.pt and (
+        cause := why_no_variation(
+            varied.system, nominal.system, VARIED, varied.sums.outlines, nominal.sums.outlines
+        )
+    ):
+        return cause
+    theirs, own = (fit.found.kappas for fit in (varied, nominal) if isinstance(fit.found, Topics))
+    if theirs.status == "unreliable" != own.status:
+        return f"κ is unreliable: {theirs.reason}".removesuffix(".")
+    return None
 
 
 def _is_plain(fit: Fit) -> bool:

@@ -59,6 +59,8 @@ class TableMaker:
 
     def add(self, jets: ak.Array) -> None:
         sample = self.sample
+        for name in filter(jets.fields.__contains__, ("weight", "pt", "eta")):
+            _require_finite(np.asarray(jets[name]), jets, f"{sample.name}: the {name}")
         jets = ak.with_field(jets, fingerprints(jets), "fingerprint")
         if sample.source.info is None and {"eta", "phi"} <= set(jets.fields):
             # A tree's events are numbered as they come, so a varied copy of it knows a jet by its direction.
@@ -120,7 +122,11 @@ def _measured(observable: Observable, jets: ak.Array, sample: str) -> np.ndarray
         raise InputError(
             f"{place} must give one number per jet, but gave shape {values.shape} for {len(jets)} jets"
         )
+    _require_finite(values, jets, place)
+    return values
+
+
+def _require_finite(values: np.ndarray, jets: ak.Array, place: str) -> None:
     if not np.isfinite(values).all():
         event = jets["event"][np.argwhere(~np.isfinite(values))[0, 0]]
         raise InputError(f"{place} is not finite for a jet of event {event}")
-    return values

@@ -1,8 +1,8 @@
 """Which samples may be demixed together or divided by each other, from their records and their jets."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
-from itertools import product
+from itertools import combinations, product
 from typing import Any
 
 from jettopics.reconstruction.info import differences
@@ -14,6 +14,8 @@ from .records import HistogramSample, JetSample, SystemPlan
 ALWAYS = {"radius", "z_cut", "beta", "sqrt_s", "mpi"}
 DEMIXED = ALWAYS | {"pt", "subtraction", "subtract_holes", "medium", "embedding"}
 DIVIDED = ALWAYS | {"process", "eta_min", "eta_max", "photon_fraction_max"}
+# Files that differ in these are another measurement, and their distance is no systematic error.
+VARIED = {"radius", "sqrt_s", "pt"}
 OF_PROCESS = {
     "dijet": {"leading_jets"},
     "gamma-jet": {"photon_pt_min", "photon_eta_max", "photon_isolation_max", "delta_phi_min", "x_jgamma"},
@@ -76,7 +78,17 @@ def why_not_demixed(system: SystemPlan, outlines: Mapping[str, Outline | None] =
     samples = _described(system, outlines)
     first, *others = samples.values()
     causes = filter(None, (_difference(first, other, DEMIXED) for other in others))
-    return next(causes, None) or _overlap((first, other) for other in others)
+    return next(causes, None) or _overlap(combinations(samples.values(), 2))
+
+
+def why_no_variation(
+    varied: SystemPlan, nominal: SystemPlan, stated: Container[str], *outlines: Outlines
+) -> str | None:
+    """Why a variation measures other jets than the nominal study does, beyond the settings that it has `stated`."""
+    theirs, own = map(_described, (varied, nominal), outlines or ({}, {}), strict=True)
+    settings = {setting for setting in VARIED if setting not in stated}
+    causes = (_difference(theirs[role], own[role], settings) for role in "ab")
+    return next(filter(None, causes), None)
 
 
 def why_not_divided(

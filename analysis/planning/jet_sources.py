@@ -42,6 +42,9 @@ class JetSource:
 
 
 def in_memory_source(ntuple: Ntuple) -> JetSource:
+    if missing := [name for name in COLUMNS if name not in ntuple.jets.fields]:
+        raise InputError(f"the {ntuple.info.process} ntuple lacks the columns {', '.join(missing)}")
+
     def read(_: Sequence[str]) -> Iterator[ak.Array]:
         return (
             ntuple.jets[start : start + JETS_PER_CHUNK] for start in range(0, len(ntuple), JETS_PER_CHUNK)

@@ -16,7 +16,7 @@ from ..study.loading import load_study
 from ..study.model import AnalysisSettings, Study, System
 from ..study.validation import validated
 from ..study.variations import variations, varied_studies
-from .comparability import why_not_demixed, why_not_divided
+from .comparability import VARIED, why_no_variation, why_not_demixed, why_not_divided
 from .files import Inputs
 from .given_histograms import histogram_samples
 from .given_jets import jet_sample
@@ -55,7 +55,8 @@ def plan(
                 samples = generated.get((variation, name, background))
                 with located(f"variations.{variation}") if variation else nullcontext():
                     found = _system(varied, name, background, samples, inputs, own)
-                    _check_system(found, nominal.setdefault(name, found))
+                    stated = {key for key in VARIED if samples or varied.cuts.get(key) != study.cuts.get(key)}
+                    _check_system(found, nominal.setdefault(name, found), stated)
                 systems.append(replace(found, variation=alternatives[variation] if variation else None))
     _check_cuts_act(studies, systems)
     spectra = bool(study.analysis.pt_bins)
@@ -155,9 +156,9 @@ def _observables_of_jets(
     return catalogue, notes
 
 
-def _check_system(system: SystemPlan, nominal: SystemPlan) -> None:
+def _check_system(system: SystemPlan, nominal: SystemPlan, stated: set[str]) -> None:
     """Refuse samples that cannot be demixed, or that cannot shift every number of the nominal study."""
-    if cause := why_not_demixed(system):
+    if cause := why_not_demixed(system) or why_no_variation(system, nominal, stated):
         raise InputError(cause)
     if bool(system.jet_samples) != bool(nominal.jet_samples):
         raise InputError(f"system {system.name}: single jets and histograms cannot replace each other")

@@ -126,18 +126,26 @@ class Folder:
 
     def install(self) -> None:
         """Move in all that is staged. Where another file is in the way, ours goes into the folder `new`."""
-        targets = {}
-        for staged in self._files(["."], self.staging):
-            name = staged
-            while not self.is_free(name):
-                name = f"new/{name}"
-            if name != staged:
-                log.warning("%s is yours, and stays. Ours is %s.", self.path / staged, self.path / name)
-            targets[name] = self.staging / staged
+        targets: dict[str, Path] = {}
+        submission = self._files([HEPDATA], self.staging)
+        singles = [[name] for name in self._files(["."], self.staging) if name not in submission]
+        # A submission describes its tables, so they stay together.
+        for group in (submission, *singles):
+            place = ""
+            while taken := [name for name in group if not self.is_free(place + name)]:
+                theirs, ours = (self.path / place / folder / taken[0] for folder in ("", "new"))
+                log.warning("%s is yours, and stays. Ours is %s.", theirs, ours)
+                place += "new/"
+            targets |= {place + name: self.staging / name for name in group}
         self._record(targets)
         for name, path in targets.items():
             (self.path / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.move(path, self.path / name)
+
+
+def newest_report(out: Path) -> Path:
+    """Where the report was just written, which is under `new` if a user's file had its name."""
+    return max([out / REPORT, *out.glob(f"new/**/{REPORT}")], key=lambda path: path.stat().st_mtime)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Reading a study from a TOML file, a preset or an earlier study's record."""
 
 import glob
+import logging
 import re
 import tomllib
 from collections.abc import Callable, Mapping
@@ -11,9 +12,12 @@ from typing import Any
 from jettopics.reconstruction.errors import InputError, located
 
 from ..results.records import load_results
+from ..runtime.digests import file_digest
 from .model import Study
 from .validation import folded, validated
 from .variations import patched, varied_studies
+
+log = logging.getLogger("jettopics")
 
 PRESET_FOLDER = Path(__file__).with_name("presets")
 PRESETS = ("quick", "paper", "spectra", "embedded")
@@ -45,7 +49,11 @@ def load_study(study: str | Path = "quick", **changes: Any) -> Study:
         path = PRESET_FOLDER / f"{str(study).lower()}.toml"
     with located(path):
         if path.suffix.lower() == ".json":
-            loaded = validated(Study, load_results(path).provenance.study)
+            record = load_results(path).provenance
+            loaded = validated(Study, record.study)
+            for name, known in record.inputs.items():
+                if "sha256" in known and Path(name).is_file() and file_digest(Path(name)) != known["sha256"]:
+                    log.warning("%s has changed since %s was written, so the numbers may differ.", name, path)
         else:
             typed = validated(Study, _parsed(path)).model_dump(exclude_unset=True)
             loaded = validated(Study, with_files(typed, partial(_anchored, path.resolve().parent)))

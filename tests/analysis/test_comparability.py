@@ -71,6 +71,76 @@ def test_trees_of_different_ranges_are_measured_but_not_divided(run, toy, tree, 
     assert (ratio.status == "refused", not ratio.ratios) == (factor != 1, factor != 1)
 
 
+def test_a_few_jets_far_outside_do_not_hide_a_cut(toy, tree):
+    a, b = toy(1, 3000, 0.85).jets, toy(2, 3000, 0.35).jets
+    pt = np.concatenate([[50, 500] * 5, 90 + b.pt[10:] / 10])
+    with pytest.raises(InseparableError, match="different ranges of jet pT, 80 to 100 and 9"):
+        analyze(tree("a", a), tree("b", ak.with_field(b, pt, "pt")))
+
+
+def test_a_variation_must_measure_the_same_kind_of_jet(toy, tree, tmp_path):
+    def varied(a, b, other_a, other_b):
+        change = {"systems": {"data": {"a": other_a, "b": other_b}}}
+        return analyze(a, b, substructure=[], settings={"variations": {"other": change}}).find()
+
+    jets = [toy(seed, 3000, share).jets for seed, share in enumerate((0.85, 0.35))]
+    soft, hard = (
+        [
+            tree(f"{role}{scale}", ak.with_field(own, scale * own.pt, "pt"))
+            for role, own in zip("ab", jets, strict=True)
+        ]
+        for scale in (1, 2)
+    )
+    result = varied(*soft, *hard)
+    assert result.status == "unreliable"
+    assert "different ranges of jet pT" in result.reason
+
+    files = [str(tmp_path / f"{seed}.root") for seed in range(4)]
+    for seed, file in enumerate(files):
+        toy(seed, 50, 0.5, radius=0.4 if seed < 2 else 0.2).write(file)
+    with pytest.raises(InputError, match=r"variations\.other: .*radius: 0\.2 against 0\.4"):
+        varied(*files)
+
+
+def test_an_energy_scale_needs_jets_beyond_the_window_of_a_tree(toy, tree):
+    a, b = tree("a", toy(1, 3000, 0.85).jets), tree("b", toy(2, 3000, 0.35).jets)
+    scale = {"variations": {"up": {"detector": {"jet_energy_scale": 1.05}}}}
+    edge, inside, wide = (
+        analyze(a, b, settings=scale | {"selection": {"pt": window}}).find()
+        for window in ((80, 100), (85, 100), (50, 300))
+    )
+    assert edge.status == "unreliable" != inside.status
+    assert any("start at 80 GeV" in note for note in wide.notes)
+
+
+def test_an_unreliable_variation_ends_ok(toy_table):
+    a, b, few = (
+        toy_table("a.csv", 1, 50_000, 0.85),
+        toy_table("b.csv", 2, 50_000, 0.35),
+        toy_table("c.csv", 3, 80, 0.35),
+    )
+    result = analyze(a, b, settings={"variations": {"few": {"systems": {"data": {"b": str(few)}}}}}).find()
+    assert (analyze(a, b).find().status, result.status) == ("ok", "unreliable")
+    assert "in few, κ is unreliable" in result.reason
+
+
+def test_the_third_sample_is_not_the_second(toy):
+    b = toy(2, 3000, 0.35)
+    with pytest.raises(InseparableError, match="hold some of the same jets"):
+        analyze(toy(1, 3000, 0.85), b, third=b, substructure=[])
+
+
+def test_damaged_ntuples_in_memory_are_named(toy):
+    a, b = toy(1, 300, 0.85), toy(2, 300, 0.35)
+    weights = np.where(np.arange(300) == 7, np.nan, 1)
+    with pytest.raises(InputError, match="the weight is not finite for a jet of event"):
+        analyze(a, Ntuple(ak.with_field(b.jets, weights, "weight"), b.info))
+    with pytest.raises(InputError, match="lacks the columns"):
+        analyze(a, Ntuple(b.jets[["event", "weight", "multiplicity"]], b.info))
+    with pytest.raises(InputError, match="a list of ntuples in memory"):
+        analyze([a, a], b)
+
+
 def test_a_sample_is_not_compared_with_its_own_jets(run, toy, system):
     whole = toy(1, 30_000, 0.35)
     narrow = Ntuple(

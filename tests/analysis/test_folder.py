@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 import uproot
 
-from jettopics.analysis import analyze, load_results, redraw
-from jettopics.analysis.runtime.folder import output_folder
+from jettopics.analysis import analyze, load_results, load_study, redraw
+from jettopics.analysis.runtime.folder import newest_report, output_folder
 
 HOLD = "import sys, time; from jettopics.analysis.runtime.folder import output_folder as f\n"
 HOLD += "with f(sys.argv[1]): print(flush=True); time.sleep(600)"
@@ -64,8 +64,31 @@ def test_edits_survive_a_rerun_a_redraw_and_other_settings(tables, tmp_path, few
     redraw(out, "cms", workers=1)
     analyze(*tables, out, seed=2)
     assert submission.read_text() == edited
-    assert (out / "new" / "hepdata" / "submission.yaml").exists()
+    assert list((out / "hepdata").iterdir()) == [submission]
+    ours, before = (
+        sorted(path.name for path in out.glob(f"{place}/hepdata/*")) for place in ("new", "previous/1/new")
+    )
+    assert ours == before
+    assert "submission.yaml" in ours[1:]
     assert (out / "previous" / "1" / "figures" / "fractions.pdf").exists()
+
+
+def test_the_report_that_is_named_is_ours(tables, tmp_path, few_figures):
+    (tmp_path / "report.html").write_text("mine")
+    analyze(*tables, tmp_path)
+    assert newest_report(tmp_path) == tmp_path / "new" / "report.html"
+
+
+def test_a_rerun_names_an_input_that_has_changed(
+    tables, toy_table, tmp_path, monkeypatch, few_figures, caplog
+):
+    monkeypatch.chdir(tmp_path)
+    analyze(*tables, "out")
+    load_study("out/results.json")
+    assert not caplog.text
+    toy_table("b.csv", 3, 5000, 0.3)
+    load_study("out/results.json")
+    assert "b.csv has changed" in caplog.text
 
 
 def test_our_own_export_stays_while_it_is_an_input(tables, tmp_path, few_figures):
@@ -94,7 +117,7 @@ def test_output_without_a_list_is_ours_up_to_the_time_of_its_report(tables, tmp_
     analyze(*tables, out, seed=2)
     assert load_results(out / "previous" / "1").to_json() == first.to_json()
     assert (out / "previous" / "1" / "report.html").exists()
-    assert [path.name for path in (out / "new").rglob("*.*")] == ["submission.yaml"]
+    assert [path.name for path in (out / "new").iterdir()] == ["hepdata"]
 
 
 def test_one_run_holds_a_folder_until_it_is_killed_even_without_flock(
