@@ -148,10 +148,26 @@ def ramp(depth, rng):
     return np.exp(np.minimum(depth - start, 0) / rng.uniform(2, 6)) * (depth <= start)
 
 
-# The first two were used in development, and the others were not.
-FOREIGN = {shape.__name__: shape for shape in (spike, bump, shelf, ramp)}
+def overlap(depth, rng):
+    """A bump that lies mostly under the topics."""
+    return stats.norm.pdf(depth, rng.uniform(-8, -2), rng.uniform(1.5, 4))
+
+
+def wedge(depth, rng):
+    """It starts abruptly under the topics, and thins out linearly beyond them."""
+    start = rng.uniform(-8, 0)
+    return (depth >= start) * np.maximum(rng.uniform(10, 25) - depth, 0)
+
+
+def comb(depth, rng):
+    """Several spikes, like placeholders from different steps of a reconstruction."""
+    return 1.0 * np.isin(depth, rng.integers(-3, 20, 3))
+
+
+FOREIGN = {shape.__name__: shape for shape in (spike, bump, shelf, ramp, overlap, wedge, comb)}
 FAULTS = (*FOREIGN, *HEAVY_WEIGHTS)
-DESIGN_FAULTS = ("spike", "bump", "log-normal weights")
+# These were used in development, and the others were not.
+DESIGN_FAULTS = ("spike", "bump", "shelf", "ramp", "overlap", "log-normal weights")
 
 
 def contaminated(shares, shape, rng):

@@ -16,6 +16,8 @@ BENEFIT_OF_DOUBT = 4
 PILE_UP, PILE_UP_SIGMAS = 1.3, 3.0
 # An overflow bin with a smaller share is like any merged tail: the plateau may show before it.
 SMALL_OVERFLOW = 0.01
+# A range that leaves out more of a sample ends in its bulk, where a few flat bins are no plateau.
+SMALL_EXCLUSION = 0.05
 
 
 @dataclass(frozen=True)
@@ -26,16 +28,18 @@ class AxisEnd:
         place: Where the axis stops, or where its overflow bin starts.
         overflow: The larger of the samples' shares in an overflow bin, declared or not; else 0.
         missing: An estimate of the larger of their shares that a cut has removed; else 0.
+        excluded: The larger of their shares beyond the range that the user stated.
     """
 
     place: float
     overflow: float = 0.0
     missing: float = 0.0
+    excluded: float = 0.0
 
     @property
     def hides_anchor(self) -> bool:
         """Whether too much is unresolved here for a flat ratio to count as a plateau."""
-        return self.missing > 0 or self.overflow > SMALL_OVERFLOW
+        return self.missing > 0 or self.overflow > SMALL_OVERFLOW or self.excluded > SMALL_EXCLUSION
 
 
 def jets_beyond(jets: np.ndarray, widths: np.ndarray, tail_jets: float) -> float:

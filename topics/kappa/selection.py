@@ -7,11 +7,12 @@ import numpy as np
 from jettopics.topics.kappa.axis_ends import AxisEnd, axis_ends
 from jettopics.topics.kappa.kappa_fit import SIGNS, KappaFit
 from jettopics.topics.kappa.pair import Pair
+from jettopics.topics.kappa.pauses import Pause, find_pauses
 from jettopics.topics.kappa.records import InseparableError, RangeScan
 from jettopics.topics.kappa.scan import ShorterFits, fit_shorter_ranges
 from jettopics.topics.kappa.separation import measure_separation
 from jettopics.topics.kappa.settings import EstimatorSettings
-from jettopics.topics.kappa.strays import Strays, joined, strays_by_shape, strays_by_trend
+from jettopics.topics.kappa.strays import Strays, joined, strays_by_shape, strays_by_trend, under_anchors
 
 # Each search removes one stretch. Two at either end are as many as a usable sample has.
 SEARCHES = 4
@@ -27,7 +28,8 @@ class UsableJets:
         whole: The samples with all their bins.
         pair: The same, with the other bins emptied.
         strays: What was left out as foreign.
-        ends: How the axis ends on the side of each κ, whatever the range.
+        pauses: Where what remains may still hold foreign jets.
+        ends: How the axis ends on the side of each κ.
     """
 
     whole: Pair
@@ -35,6 +37,7 @@ class UsableJets:
     a_is_low: bool
     separation: float
     strays: tuple[Strays, ...]
+    pauses: tuple[Pause, ...]
     ends: tuple[AxisEnd, AxisEnd]
     scan: RangeScan | None
 
@@ -48,6 +51,11 @@ class UsableJets:
         if not whole.unfolded and whole.heavy_weights.any():
             heaviest = np.linalg.norm(whole.heavy_weights.max(axis=1) / whole.totals.ravel())
             fit = replace(fit, systematics=fit.systematics | {"weights": (fit.kappa * heaviest) ** 2})
+        if self.pauses:
+            rise = np.zeros(2)
+            for pause in self.pauses:
+                rise[pause.side] = max(pause.kappa - fit.kappa[pause.side], 0)
+            fit = replace(fit, systematics=fit.systematics | {"strays": rise**2})
         if pair.input_used.all():
             return fit
         factors = ((pair.totals / whole.totals).ravel() ** SIGNS).prod() ** SIGNS
@@ -61,7 +69,9 @@ class UsableJets:
         variances, axes = np.linalg.eigh(stat)
         systematics = {source: factors**2 * variance for source, variance in fit.systematics.items()}
         if self.strays:
-            systematics["strays"] = (kappa * sum(found.share for found in self.strays)) ** 2
+            counted = kappa * sum(found.share for found in self.strays)
+            hidden = under_anchors(whole, self.strays, fit, kappa)
+            systematics["strays"] = systematics.get("strays", 0) + counted**2 + hidden**2
         used = np.where(pair.input_used, 1, np.nan)
         return replace(
             fit,
@@ -86,7 +96,7 @@ def select_jets(given: Pair, settings: EstimatorSettings) -> UsableJets:
     while len(strays) < SEARCHES and (found := strays_by_shape(pair)):
         pair = _without(pair, found)
         strays.append(found)
-    ends = _ends(given, pair, strays)
+    ends = _ends(given, pair, strays, settings.range or (-np.inf, np.inf))
     pair = _within(
         pair, (ends[1].place if ends[1].missing else -np.inf, ends[0].place if ends[0].missing else np.inf)
     )
@@ -95,7 +105,7 @@ def select_jets(given: Pair, settings: EstimatorSettings) -> UsableJets:
     # The scan shows every bin, so that a reader sees what the others would do to κ.
     all_bins = fit_shorter_ranges(whole)
     fits = all_bins if pair.input_used.all() else fit_shorter_ranges(pair)
-    pair, by_trend = _without_departures(pair, fits)
+    pair, by_trend, fits = _without_departures(pair, fits)
     if by_trend:
         strays += by_trend
         separation = _separation(pair, settings, strays)[0]
@@ -105,31 +115,40 @@ def select_jets(given: Pair, settings: EstimatorSettings) -> UsableJets:
         a_is_low=a_is_low,
         separation=separation,
         strays=joined(strays),
+        pauses=tuple(find_pauses(fits)) if fits else (),
         ends=ends,
         scan=all_bins.record(swap=not a_is_low) if all_bins else None,
     )
 
 
-def _without_departures(pair: Pair, fits: ShorterFits | None) -> tuple[Pair, list[Strays]]:
+def _without_departures(
+    pair: Pair, fits: ShorterFits | None
+) -> tuple[Pair, list[Strays], ShorterFits | None]:
     """Leaves out the ends that depart from the trend, unless that never stops: then it is the model that fails."""
-    rest, strays = pair, list[Strays]()
-    while fits and (found := strays_by_trend(fits)):
+    rest, strays, of_rest = pair, list[Strays](), fits
+    while of_rest and (found := strays_by_trend(of_rest)):
         rest = _without(rest, found)
         strays.append(found)
         if len(strays) > SEARCHES or (rest.totals < (1 - MAX_TRIMMED) * pair.totals).any():
-            return pair, []
-        fits = fit_shorter_ranges(rest)
-    return rest, strays
+            return pair, [], fits
+        of_rest = fit_shorter_ranges(rest)
+    return rest, strays, of_rest
 
 
-def _ends(whole: Pair, pair: Pair, strays: list[Strays]) -> tuple[AxisEnd, AxisEnd]:
+def _ends(
+    whole: Pair, pair: Pair, strays: list[Strays], limits: tuple[float, float]
+) -> tuple[AxisEnd, AxisEnd]:
     """An end that is made of strays is no cut, and an overflow bin that is left out hides no anchor."""
     low, high = whole.stretch(0, whole.size - 1)
     foreign = any(found.seen[1] >= high for found in strays), any(found.seen[0] <= low for found in strays)
     used = pair.input_used[whole.input_filled][[-1, 0]]
+    beyond = np.array([whole.input_centres > limits[1], whole.input_centres < limits[0]])
+    excluded = (beyond @ (whole.values / whole.totals).T).max(axis=1).tolist()
     upper, lower = (
-        AxisEnd(end.place, end.overflow * is_used, end.missing * (not is_foreign))
-        for end, is_used, is_foreign in zip(axis_ends(whole), used.tolist(), foreign, strict=True)
+        AxisEnd(end.place, end.overflow * is_used, end.missing * (not is_foreign), share)
+        for end, is_used, is_foreign, share in zip(
+            axis_ends(whole), used.tolist(), foreign, excluded, strict=True
+        )
     )
     return upper, lower
 

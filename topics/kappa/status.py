@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from jettopics.topics.kappa.axis_ends import SMALL_EXCLUSION
 from jettopics.topics.kappa.records import KappaEstimate, Status
 from jettopics.topics.kappa.selection import UsableJets
 from jettopics.topics.quantity import Quantity
@@ -25,7 +26,7 @@ def judge(
     jets: UsableJets, default: KappaEstimate, estimates: dict[str, KappaEstimate]
 ) -> tuple[Status, str | None]:
     """The status and its reason. `estimates` holds every estimator that ran, shown or not."""
-    doubts = [*_few_jets(jets, default), *_misfits(default.estimator, estimates)]
+    doubts = [*_few_jets(jets, default), *_pauses(jets), *_misfits(default.estimator, estimates)]
     if (share := sum(found.share for found in jets.strays)) > MAX_LOST_SHARE:
         doubts.append(
             f"Up to {share:.0%} of a sample belongs to neither topic, and counts in its fraction. Remove those jets."
@@ -46,6 +47,16 @@ def _few_jets(jets: UsableJets, default: KappaEstimate) -> Iterator[str]:
     errors = np.array([default.kappa_ab.error, default.kappa_ba.error])
     if (np.array(default.error_parts.get("weights", 0)) > HEAVY_ERROR_SHARE * errors).any():
         yield "The result rests on a few jets with heavy weights."
+
+
+def _pauses(jets: UsableJets) -> Iterator[str]:
+    for pause in jets.pauses:
+        side = pause.side if jets.a_is_low else 1 - pause.side
+        yield (
+            f"The ratio pauses near {pause.kappa:.2f} at {pause.place:g}, and then falls again to {SYMBOLS[side]}. "
+            f"Foreign jets in {pause.share:.1%} of sample {'BA'[side]} would do that: look for fakes and leptons "
+            "there, and remove them or end estimator.range at the pause."
+        )
 
 
 def _misfits(chosen: str, estimates: dict[str, KappaEstimate]) -> Iterator[str]:
@@ -75,6 +86,8 @@ def _open_ends(jets: UsableJets) -> Iterator[str]:
                 f"The range is cut at {end.place:g}, where the samples have not petered out, so the fractions "
                 f"describe only the jets within it. Extend the axis, or add a bin for the jets {beyond}."
             )
+        elif end.excluded > SMALL_EXCLUSION:
+            yield f"The stated range leaves out {end.excluded:.0%} of a sample {beyond} it."
         elif end.hides_anchor:
             yield (
                 f"One bin holds all jets {beyond} {end.place:g}, {end.overflow:.0%} of a sample, and hides how "

@@ -4,11 +4,13 @@
 shape of their own sample, or by a ratio that leaves the trend of the other jets.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
 
+from jettopics.topics.kappa.kappa_fit import KappaFit
 from jettopics.topics.kappa.pair import Pair
 from jettopics.topics.kappa.ratio_fit import MIN_BINS
 from jettopics.topics.kappa.ratio_likelihood import ratio_likelihood
@@ -89,6 +91,27 @@ def joined(found: list[Strays]) -> tuple[Strays, ...]:
             )
         apart.append(strays)
     return tuple(apart)
+
+
+def under_anchors(whole: Pair, found: Sequence[Strays], fit: KappaFit, kappa: np.ndarray) -> np.ndarray:
+    """(2,) how far strays would move each κ if they went on under its anchor as they are in their margin.
+
+    With densities p, that is δκ_AB = (p_A − κ_AB p_B)(margin) / p_B(anchor).
+    """
+    centres, widths, shares = whole.input_centres, np.diff(whole.edges), whole.values / whole.totals
+
+    def within(low: float, high: float) -> np.ndarray:
+        return (centres >= low) & (centres <= high)
+
+    shifts = np.zeros(2)
+    for strays in found:
+        side = int(strays.seen[0] < whole.pooled @ centres)
+        margin = within(*strays.left_out) & ~within(*strays.seen)
+        anchor, (poorer, richer) = within(*fit.anchors[side][1:]), shares[[side, 1 - side]]
+        if margin.any() and richer @ anchor > 0:
+            excess = (poorer - kappa[side] * richer) @ margin / (widths @ margin)
+            shifts[side] += abs(excess) * (widths @ anchor) / (richer @ anchor)
+    return shifts
 
 
 def _split_after_end_bins(pair: Pair, bins: Pair) -> Pair:

@@ -165,6 +165,34 @@ def test_a_range_keeps_the_normalisation_of_the_whole_samples(name, numbers):
     assert numbers(after) - numbers(found) == pytest.approx(found.response @ change.ravel(), rel=0.05)
 
 
+def test_a_range_that_ends_in_the_bulk_gives_a_limit():
+    result = estimate(drawn(), range=(-1, 28))
+    assert (result.status, result.default.anchor_ab.levelled, result.default.anchor_ba.levelled) == (
+        "upper-limit",
+        False,
+        True,
+    )
+    assert covers(result.default, 2)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_foreign_jets_under_a_tail_end_ok_and_are_covered(seed):
+    shares = np.array([[0.85, 0.15], [0.35, 0.65]]) @ stats.norm.pdf(N, [[22], [36]], [[5], [6]])
+    shares[0] += 0.02 * stats.norm.pdf(N, 12, 3)
+    result = estimate(np.random.default_rng(seed).poisson(200_000 * shares))
+    assert result.status == "unreliable"
+    assert "pauses" in result.reason
+    assert covers(result.default, 2)
+
+
+def test_a_shelf_that_goes_on_under_the_anchor_widens_its_error():
+    shares = np.array([[0.85, 0.15], [0.35, 0.65]]) @ stats.norm.pdf(N, [[30], [39]], 6)
+    shares[1] += 0.0004 * (N < 22)
+    result = estimate(np.round(1e6 * shares))
+    assert result.default.kappa_ba.value > KAPPA[1] + 4 * result.default.kappa_ba.stat
+    assert covers(result.default, 2)
+
+
 def test_a_range_must_rise_and_hold_jets():
     with pytest.raises(ValidationError):
         EstimatorSettings(range=(30, 5))
