@@ -73,7 +73,7 @@ class Outline(BaseModel):
         for values, side in ((own, other), (theirs, self)):
             low, high = side.ends(column)
             if np.mean((values < low) | (values > high)) > LARGEST_SHARE_OUTSIDE + CHANCE_OUTSIDE / side.jets:
-                spans = ("{:.3g} to {:.3g}".format(*one.ends(column)) for one in (self, other))
+                spans = ("{:.3g} to {:.3g}".format(*np.round(one.ends(column), 2)) for one in (self, other))
                 return f"{TITLES[column]}, {' and '.join(spans)}"
         return None
 
