@@ -42,7 +42,11 @@ class JetSource:
 
 
 def in_memory_source(ntuple: Ntuple) -> JetSource:
-    if missing := [name for name in COLUMNS if name not in ntuple.jets.fields]:
+    columns = frozenset(ntuple.jets.fields)
+    photon = ("photon_pt", "photon_eta") if ntuple.info.process == "gamma-jet" else ()
+    if missing := [
+        name for name in ("event", "weight", "label", "pt", "eta", *photon) if name not in columns
+    ]:
         raise InputError(f"the {ntuple.info.process} ntuple lacks the columns {', '.join(missing)}")
 
     def read(_: Sequence[str]) -> Iterator[ak.Array]:
@@ -50,9 +54,7 @@ def in_memory_source(ntuple: Ntuple) -> JetSource:
             ntuple.jets[start : start + JETS_PER_CHUNK] for start in range(0, len(ntuple), JETS_PER_CHUNK)
         )
 
-    return JetSource(
-        [(read, 1.0, 0)], frozenset(COLUMNS), digest(jets_digest(ntuple.jets), ntuple.info), ntuple.info
-    )
+    return JetSource([(read, 1.0, 0)], columns, digest(jets_digest(ntuple.jets), ntuple.info), ntuple.info)
 
 
 def generated_source(request: SampleRequest, ntuples: Mapping[str, Path]) -> JetSource:

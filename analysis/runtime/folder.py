@@ -145,7 +145,8 @@ class Folder:
 
 def newest_report(out: Path) -> Path:
     """Where the report was just written, which is under `new` if a user's file had its name."""
-    return max([out / REPORT, *out.glob(f"new/**/{REPORT}")], key=lambda path: path.stat().st_mtime)
+    reports = [*out.glob(REPORT), *out.glob(f"new/**/{REPORT}")]
+    return max(reports, key=lambda path: path.stat().st_mtime, default=out / REPORT)
 
 
 @contextmanager
