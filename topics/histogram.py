@@ -79,3 +79,8 @@ class Histogram:
     def covariance_matrix(self) -> np.ndarray:
         """The covariance of `values`: diagonal unless one was given."""
         return np.diag(self.variances) if self.covariance is None else self.covariance
+
+
+def effective_jets(values: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    """(Σw)²/Σw² in each bin: the unweighted jets that would give its relative error. 0 without an error."""
+    return np.divide(values**2, variances, out=np.zeros(values.size), where=variances > 0)

@@ -3,7 +3,7 @@
 import numpy as np
 import scipy
 
-from .histogram import Histogram
+from .histogram import Histogram, effective_jets
 
 # In σ. One jet in a billion is moved further.
 REACH = 6
@@ -44,7 +44,7 @@ def smear_histograms(histograms: list[Histogram], sigma: float, rng: np.random.G
     for histogram in histograms:
         values, variances = histogram.values, histogram.variances
         exact = np.where(values == 0, 0.0, MAX_JETS_PER_BIN)
-        jets = np.divide(values**2, variances, out=exact, where=variances > 0)
+        jets = np.where(variances > 0, effective_jets(values, variances), exact)
         jets = np.clip(np.round(jets), values != 0, MAX_JETS_PER_BIN).astype(np.int64)
         weight, dealt = values / np.maximum(jets, 1), rng.multinomial(jets, chances)
         smeared.append((weight @ dealt, weight**2 @ dealt))

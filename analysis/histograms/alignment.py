@@ -9,7 +9,7 @@ import numpy as np
 from jettopics.analysis.histograms.binning import EDGE_TOLERANCE
 from jettopics.analysis.histograms.table import is_sparse
 from jettopics.reconstruction.errors import InputError
-from jettopics.topics.histogram import Histogram
+from jettopics.topics.histogram import Histogram, effective_jets
 from jettopics.topics.kappa.axis_ends import jets_beyond
 
 MAX_DROPPED_SHARE = 0.05
@@ -87,24 +87,19 @@ def _stops_early(histogram: Histogram, histograms: list[Histogram]) -> bool:
     Their own tail must be too flat to end there, and another sample must go on so far that this one's last
     jets would hardly all have fallen within the axis.
     """
-    jets = _effective_jets(histogram)[::-1]
+    jets = effective_jets(histogram.values, histogram.variances)[::-1]
     # Beyond an empty stretch at the end, an exponential tail may still predict a jet or two.
     if jets_beyond(jets, histogram.widths[::-1], TAIL_JETS) < TAIL_JETS / 3:
         return False
     last = int(np.searchsorted(np.cumsum(jets), TAIL_JETS))
     start, end, held = histogram.edges[-2 - last], histogram.edges[-1], jets[: last + 1].sum()
     for other in histograms:
-        theirs = _effective_jets(other)
+        theirs = effective_jets(other.values, other.variances)
         reaching, beyond = (theirs[other.centres > edge].sum() for edge in (start, end))
         # The chance that none of this sample's last jets is among those beyond the end.
         if (1 - beyond / (held + reaching)) ** held < MAX_CHANCE:
             return True
     return False
-
-
-def _effective_jets(histogram: Histogram) -> np.ndarray:
-    values, variances = histogram.values, histogram.variances
-    return np.divide(values**2, variances, out=np.zeros(values.size), where=variances > 0)
 
 
 def _align_upper_ends(histograms: list[Histogram], names: Sequence[str]) -> list[Histogram]:

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from jettopics.topics.histogram import effective_jets
+
 # The typical weight is averaged over this many effective jets to either side, which gives it to about 10%.
 SCALE_WINDOW = 200.0
 # A weight is heavy from this many times the typical one. Pythia's biased sampling stays well below.
@@ -17,7 +19,7 @@ def weight_scales(values: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray
     the few jets that it effectively is.
     """
     sizes = np.abs(values)
-    jets = np.divide(values**2, variances, out=np.zeros(values.size), where=variances > 0)
+    jets = effective_jets(values, variances)
     rank = np.cumsum(jets) - jets / 2
     start = np.searchsorted(rank, rank - SCALE_WINDOW, side="left")
     stop = np.searchsorted(rank, rank + SCALE_WINDOW, side="right")
