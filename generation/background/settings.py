@@ -14,7 +14,7 @@ class BackgroundSettings(BaseModel):
 
     centrality: tuple[Percent, Percent] = Field((0, 10), description="Centrality class, in percent.")
     charged_density: float = Field(
-        1600, gt=0, le=5000, description="Charged particles per unit η at η = 0, in the 0-5% class."
+        1943, gt=0, le=5000, description="Charged particles per unit η at η = 0, in the 0-5% class."
     )
     mean_pt: float = Field(0.6, ge=0.3, le=1.5, description="Mean pT of the charged particles, in GeV.")
     density_spread: float = Field(

@@ -14,9 +14,9 @@ from jettopics.reconstruction.compiling import CACHE
 
 PHOTON, NEUTRAL_PION = 22, 111
 
-# The middle of each centrality class, and its dN_ch/dη at 2.76 TeV (ALICE, Phys. Rev. Lett. 106, 032301).
+# The middle of each centrality class, and its dN_ch/dη at 5.02 TeV (ALICE, arXiv:1512.06104, table 1).
 _CENTRALITY = (2.5, 7.5, 15, 25, 35, 45, 55, 65, 75)
-_CHARGED = np.array([1601, 1294, 966, 649, 426, 261, 149, 76, 35])
+_CHARGED = np.array([1943, 1586, 1180, 786, 512, 318, 183, 96.3, 44.9])
 # Round values of the size seen at the LHC: the mean v2, and the spread of each component of v2 and v3.
 _ELLIPTIC = (0.015, 0.037, 0.06, 0.08, 0.09, 0.095, 0.095, 0.085, 0.075)
 _FLOW_SPREAD = 0.016

@@ -40,7 +40,7 @@ def central_charged(particles):
     return p[has_charge(ak.to_numpy(p.pid)) & (abs(kinematics.eta(p)) < 0.5)]
 
 
-@pytest.mark.parametrize(("centrality", "measured"), [((2, 3), 1600), ((24, 26), 649), ((64, 66), 76)])
+@pytest.mark.parametrize(("centrality", "measured"), [((2, 3), 1943), ((24, 26), 786), ((64, 66), 96.3)])
 def test_the_charged_density_follows_the_centrality(centrality, measured):
     assert len(central_charged(background(60, centrality=centrality))) / 60 == pytest.approx(
         measured, rel=0.04
