@@ -14,7 +14,6 @@ SHOWER_SCALE = 3.0
 """The pT, in GeV, at which the shower is judged: its jets are settled, but most of its work remains."""
 
 _PHOTON = 22
-_HOPELESS = math.log(LARGEST_WEIGHT)
 
 # How far outside the acceptance the keep probability falls by a factor e, at R = 0.4 and 80 GeV. These are about
 # what the rest of the shower and hadronisation do to a jet; they were chosen for the most effective jets
@@ -30,13 +29,18 @@ _RADIATED_JET_KEEP_PROBABILITY = {"dijet": 0.33, "gamma-jet": 0.15}
 
 
 class EarlyStopping:
-    """Gives the probability with which to finish an event, from 1/LARGEST_WEIGHT to 1."""
+    """Gives the probability with which to finish an event of the usual weight.
 
-    def __init__(self, process: Process, acceptance: Acceptance) -> None:
+    Args:
+        heaviest: How many times more an event may weigh. Such a one is judged that much further from the acceptance.
+    """
+
+    def __init__(self, process: Process, acceptance: Acceptance, heaviest: float = 1.0) -> None:
         import pythia8mc
 
         self._acceptance = acceptance
         self._process = process
+        self._hopeless = math.log(LARGEST_WEIGHT * heaviest)
         # Narrow jets lose more across their edge, and wide ones collect more from the rest of the event.
         blur = max(acceptance.radius / 0.4, 0.4 / acceptance.radius)
         low, high = (
@@ -45,11 +49,11 @@ class EarlyStopping:
         self._below, self._above, self._beside = _BELOW_PT * low, _ABOVE_PT * high, _JET_ETA * blur
         self._pt_max = acceptance.pt_max + _USUAL_PT_LOSS * high
 
-        softest = max(acceptance.pt_min - _HOPELESS * self._below, 0.0)
+        softest = max(acceptance.pt_min - self._hopeless * self._below, 0.0)
         anti_kt, visible, true_masses = -1, 2, 2
         self._finders = []
         for radius in (acceptance.radius, _WIDER * acceptance.radius):
-            reach = min(acceptance.eta_max + _HOPELESS * self._beside + radius, 25.0)
+            reach = min(acceptance.eta_max + self._hopeless * self._beside + radius, 25.0)
             # Pythia's own algorithm is as fast on so few partons as its copy of FastJet, which prints.
             self._finders.append(
                 pythia8mc.SlowJet(anti_kt, radius, softest, reach, visible, true_masses, None, False, True)
@@ -64,7 +68,7 @@ class EarlyStopping:
                 photon = math.exp(-max(eta - self._acceptance.photon_eta_max, 0) / _HARD_ETA)
             else:
                 jet = max(jet, math.exp(-max(eta - self._acceptance.eta_max - self._beside, 0) / _HARD_ETA))
-        return max(jet * photon, 1 / LARGEST_WEIGHT)
+        return jet * photon
 
     def keep_probability(self, event: Any, *, before_medium: bool) -> float:
         """exp(−d), where d is how far the best jet and the photon lie outside the acceptance."""
@@ -72,11 +76,11 @@ class EarlyStopping:
         photon_miss = 0.0 if photon is None else self._photon_miss(photon)
         # The medium can bring a jet of any pT down into the window.
         pt_max = math.inf if before_medium else self._pt_max
-        jet_miss = _HOPELESS
+        jet_miss = self._hopeless
         for finder in self._finders:
-            if jet_miss > 0 and photon_miss < _HOPELESS:
+            if jet_miss > 0 and photon_miss < self._hopeless:
                 jet_miss = min(jet_miss, self._jet_miss(finder, event, photon, pt_max))
-        return max(math.exp(-photon_miss - jet_miss), 1 / LARGEST_WEIGHT)
+        return math.exp(-photon_miss - jet_miss)
 
     def _photon_miss(self, photon: Any) -> float:
         return (

@@ -38,8 +38,8 @@ def generate_events(
         generator: The settings of Pythia.
         medium: The plasma that the partons cross before they hadronise.
         acceptance: The jets that will be used. Given this, and unless `generator.shortcuts` is off, most
-            events that are unlikely to hold one are stopped early, and the rest of them weigh up to ten
-            times more. Weighted distributions stay unbiased, inside the acceptance and outside.
+            events that are unlikely to hold one are stopped early, and the rest of them weigh
+            more. Weighted distributions stay unbiased, inside the acceptance and outside.
 
     Raises:
         InputError: If an argument is out of range, or Pythia cannot run with the settings.
@@ -54,13 +54,16 @@ def generate_events(
         raise InputError(f"cannot generate {events} events")
     if not 0 <= seed <= MAX_SEED:
         raise InputError(f"the seed {seed} is not between 0 and {MAX_SEED}")
-    stopping = EarlyStopping(process, acceptance) if acceptance and generator.shortcuts else None
+    stopping, weights = None, (1.0, 0.0)
+    if acceptance and generator.shortcuts:
+        edges = np.maximum([acceptance.pt_min, acceptance.pt_max], generator.pthat_min)
+        weights = tuple((generator.pthat_min / edges) ** generator.pthat_bias)
+        stopping = EarlyStopping(process, acceptance, heaviest=1 / weights[0])
     hooks = Hooks(stopping, medium, seed)
     pythia = start_pythia(process, generator, seed, hooks)
     if generator.pthat_bias:
         hooks.hard_weight = lambda: pythia.infoPython().weight()
-        if acceptance and acceptance.pt_min > generator.pthat_min:
-            hooks.usual_weight = (generator.pthat_min / acceptance.pt_min) ** generator.pthat_bias
+        hooks.usual_weight, hooks.least_weight = weights
     size = BATCH_EVENTS_WITH_SHORTCUTS if stopping else BATCH_EVENTS
     return (_next_batch(pythia, hooks, first, min(size, events - first)) for first in range(0, events, size))
 

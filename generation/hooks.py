@@ -23,6 +23,7 @@ class Hooks(pythia8mc.UserHooks):
         source_weight: The sum of Pythia's weights of the batch's hard scatterings.
         hard_weight: Returns that weight for the current one.
         usual_weight: That of a scattering at the lower edge of the acceptance.
+        least_weight: That of one at its upper edge. Lighter ones are thinned out until they weigh as much.
     """
 
     def __init__(self, stopping: EarlyStopping | None, medium: MediumSettings | None, seed: int) -> None:
@@ -37,6 +38,7 @@ class Hooks(pythia8mc.UserHooks):
             self._medium = Medium(medium, medium_rng)
         self.hard_weight: Callable[[], float] = lambda: 1.0
         self.usual_weight = self._hard = 1.0
+        self.least_weight = 0.0
         self.begin_batch(0)
 
     def begin_batch(self, events: int) -> None:
@@ -46,8 +48,11 @@ class Hooks(pythia8mc.UserHooks):
 
     def _stops(self, keep_probability: float) -> bool:
         so_far = self.survival[-1]
-        # An event that biased sampling has already made heavy must not get much heavier.
-        keep_probability = max(keep_probability, self._hard / (LARGEST_WEIGHT * self.usual_weight))
+        # An event that biased sampling has already made heavy must be that much more hopeless to get heavier.
+        heavy = max(self._hard / self.usual_weight, 1)
+        keep_probability = min(max(keep_probability * heavy, 1 / LARGEST_WEIGHT), 1)
+        # Above the acceptance, oversampling buys nothing.
+        keep_probability *= min(self._hard / self.least_weight, 1) if self.least_weight else 1
         # Pythia updates its cross-section only when it finishes an event, so a batch ends with a whole one.
         if keep_probability >= so_far or len(self.survival) == self._events:
             return False
