@@ -5,7 +5,8 @@ from jettopics.reconstruction.errors import InputError
 from .comparison.step import compare
 from .filling.step import fill
 from .filling.sums import Sums
-from .fitting.step import Fit, fit
+from .fitting.records import Fit
+from .fitting.step import fit
 from .histograms import read_histogram
 from .output.publishing import redraw, write
 from .planning.records import Plan

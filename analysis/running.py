@@ -22,7 +22,7 @@ from .runtime.workers import local_workers
 from .study.loading import load_study
 from .study.model import Study
 from .study.validation import validated
-from .study.variations import patched
+from .study.variations import patched, with_one_size
 
 
 def _steps(
@@ -71,7 +71,7 @@ def run_study(
     """
     study = study if isinstance(study, Study) else load_study(study)
     if jets is not None:
-        study = patched(study, {"jets": jets, "systems": {name: {"jets": None} for name in study.systems}})
+        study = patched(with_one_size(study), {"jets": jets})
     if seed is not None:
         study = patched(study, {"seed": seed})
     return _steps(plan(study, observables), out, workers, scheduler, progress)

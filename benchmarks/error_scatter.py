@@ -30,9 +30,12 @@ def by_event(ntuple):
 
 def curves(samples, seed):
     """Each group of numbers as rows of value, statistical error and total error."""
-    systems = {name: {"a": f"{name} a", "b": f"{name} b"} for name in ("pp", "pbpb")}
-    names = [name for system in systems.values() for name in system.values()]
-    planned = plan(Study(seed=seed, systems=systems), in_memory=dict(zip(names, samples, strict=True)))
+    systems = {name: {"a": f"{name} a", "b": f"{name} b", "link": False} for name in ("pp", "pbpb")}
+    names = [system[role] for system in systems.values() for role in "ab"]
+    planned = plan(
+        Study(seed=seed, systems=systems, analysis={"match_spectra": False}),
+        in_memory=dict(zip(names, samples, strict=True)),
+    )
     found = compare(planned, fit(planned, fill(planned, progress=False), workers=1, progress=False))
     results, (modification,) = found.results, found.modification
 

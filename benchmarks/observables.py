@@ -13,13 +13,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from jettopics.analysis import Fit, Result, Study, analyze, compare, fill, fit, plan
+from jettopics.analysis import Result, Study, analyze, compare, fill, fit, plan
 from jettopics.reconstruction import Ntuple, read_ntuple, standard_observables
-from jettopics.topics import Histogram, InseparableError, Quantity, Topics, fractions
+from jettopics.topics import InseparableError, Quantity
 
 SEPARATING = [*(name for name, known in standard_observables().items() if not known.profile), "classifier"]
-# The share of the jets in each of the two tails in which the causes of the distance are compared.
-TAIL = 0.02
 
 
 def distance(found: Quantity | None, labelled: Quantity) -> str:
@@ -28,44 +26,7 @@ def distance(found: Quantity | None, labelled: Quantity) -> str:
     )
 
 
-def causes(found: Topics, quark_side: str) -> np.ndarray:
-    """(3, 2): the distance of f_A and f_B that is due to reducibility, sample dependence and unlabelled jets.
-
-    Here κ is the plain ratio of the samples in fixed tails, so that no estimator's noise blurs the steps:
-    from the labelled fractions to mixtures of the pooled quark and gluon jets, on to each sample's own
-    labelled jets, and on to all of its jets.
-    """
-    samples = [found.a, found.b]
-
-    def below(histogram: Histogram) -> np.ndarray:
-        return np.append(0, np.cumsum(histogram.values))
-
-    pooled = sum(below(sample.histogram()) / sample.histogram().total for sample in samples) / 2
-
-    def tails(histogram: Histogram) -> np.ndarray:
-        """The weight in the quark-like tail, in the gluon-like one, and in all."""
-        low, rest = np.interp([TAIL, 1 - TAIL], pooled, below(histogram))
-        ends = [low, histogram.total - rest][:: -1 if quark_side == "high" else 1]
-        return np.array([*ends, histogram.total])
-
-    def topic_fractions(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        ratio = a / a[2] / (b / b[2])
-        return np.array(fractions(ratio[1], 1 / ratio[0]))
-
-    quarks = np.array([tails(sample.histogram("quark")) for sample in samples])
-    gluons = np.array([tails(sample.histogram("gluon")) for sample in samples])
-    quark, gluon = (kind.sum(axis=0) / kind[:, 2].sum() for kind in (quarks, gluons))
-    labelled = np.array([sample.quark_fraction().value.item() for sample in samples])
-    steps = [
-        labelled,
-        topic_fractions(*(share * quark + (1 - share) * gluon for share in labelled)),
-        topic_fractions(*(quarks + gluons)),
-        topic_fractions(*(tails(sample.histogram()) for sample in samples)),
-    ]
-    return np.diff(steps, axis=0)
-
-
-def describe(name: str, fits: list[Fit], results: list[Result]) -> None:
+def describe(name: str, results: list[Result]) -> None:
     found = next(result for result in results if result.truth)
     print(
         f"\n{name}: {found.a.effective_jets:.0f} and {found.b.effective_jets:.0f} effective jets, labelled "
@@ -81,11 +42,14 @@ def describe(name: str, fits: list[Fit], results: list[Result]) -> None:
             ]
             cells += [str(kappa or "") for kappa in (truth.kappa_qg, truth.kappa_gq)]
         print("|", " | ".join([f"`{result.observable}`", *cells, result.status]), "|")
-    print("\n| Observable | Reducibility | Sample dependence | Unlabelled jets | Sum |\n" + "|---" * 5 + "|")
-    for one, result in zip(fits, results, strict=True):
-        quark_side = one.system.observables.separating[one.observable].quark_side
-        if isinstance(result, Result) and result.truth and quark_side and not result.swapped:
-            parts = causes(one.found, quark_side)
+    print(
+        "\n| Observable | Reducibility | Sample dependence | Unlabelled jets | Fit | Sum |\n"
+        + "|---" * 6
+        + "|"
+    )
+    for result in results:
+        if result.truth and (by_cause := result.truth.distance):
+            parts = np.transpose([list(by_cause[role].values()) for role in "ab"])
             cells = [f"{a:+.3f}, {b:+.3f}".replace("-", "−") for a, b in (*parts, parts.sum(axis=0))]
             print("|", " | ".join([f"`{result.observable}`", *cells]), "|")
     for result in results:
@@ -152,20 +116,23 @@ def main() -> None:
     study = Study.model_validate(
         {
             "seed": arguments.seed,
-            "analysis": {"observable": arguments.observables, "substructure": [], "baselines": []},
+            "analysis": {
+                "observable": arguments.observables,
+                "substructure": [],
+                "baselines": [],
+                "match_spectra": False,
+            },
             "systems": {
-                name: {"a": a, "b": b, "calibration": calibrations.get(name)}
+                name: {"a": a, "b": b, "calibration": calibrations.get(name), "link": False}
                 for name, a, b in arguments.system
             },
         }
     )
     planned = plan(study)
-    fits = fit(planned, fill(planned))
-    results = compare(planned, fits).results
+    results = compare(planned, fit(planned, fill(planned))).results
     for name in study.systems:
         describe(
             name,
-            [one for one in fits if one.system.name == name],
             [one for one in results if one.system == name],
         )
     for name, other in calibrations.items():

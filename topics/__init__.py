@@ -1,5 +1,6 @@
 """The statistics: κ, topics, fractions and substructure."""
 
+from .demixed import Demixed
 from .demixing import Topics, find_topics
 from .formulas import fractions, unfold
 from .histogram import Histogram
@@ -13,6 +14,7 @@ from .uncertain import Uncertain, propagate
 __all__ = [
     "Binned",
     "Closure",
+    "Demixed",
     "EstimatorSettings",
     "Histogram",
     "InseparableError",

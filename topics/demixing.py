@@ -3,15 +3,14 @@
 import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
 from .binning import coarsened
 from .classifier.noise import with_training_error
-from .closure import ClosureFit, fit_closure
-from .formulas import fractions, unfold
+from .closure import fit_closure
+from .demixed import Demixed
 from .histogram import Histogram
 from .kappa import (
     EstimatorSettings,
@@ -22,121 +21,38 @@ from .kappa import (
     irreducibility,
 )
 from .kappa_errors import kappa_quantities, uncertain_kappas
-from .mixture import ALL, Mixture
+from .mixture import ALL, KINDS, Mixture
 from .quantity import Quantity
-from .records import Closure, Unfolded
 from .sample import Sample
-from .uncertain import Alternative, Uncertain, propagate
-
-KINDS = ("quark", "gluon")
+from .uncertain import Alternative, Uncertain
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Topics:
-    """The topics of two samples, A being the one richer in the quark-like topic.
+class Topics(Demixed):
+    """Two samples, demixed with the κ that their own tails give.
 
     Attributes:
         kappas: Both κ from every estimator, with their health.
-        kappa: κ_AB and κ_BA as the formulas take them.
         swapped: Whether the samples were given the other way round.
         irreducibility: κ_qg and κ_gq of A's labelled jets, where there are enough.
         labelled_kappa: The same as the formulas take them.
-        third: A further sample as a mixture of A and B, if one was given.
     """
 
-    a: Mixture
-    b: Mixture
     kappas: KappaResult
-    kappa: Uncertain
     swapped: bool
     irreducibility: KappaEstimate | None
     labelled_kappa: Uncertain | None
-    third: ClosureFit | None
-
-    def __repr__(self) -> str:
-        return f"<Topics with the fractions {self.fraction_a} and {self.fraction_b}>"
-
-    @cached_property
-    def shares(self) -> Uncertain:
-        """Those of the quark-like topic in A and in B."""
-        return propagate(lambda kappa: np.hstack(fractions(kappa[:, :1], kappa[:, 1:])), self.kappa)
-
-    @property
-    def fraction_a(self) -> Quantity:
-        return self.shares[0].quantity(within=(0, 1))
-
-    @property
-    def fraction_b(self) -> Quantity:
-        return self.shares[1].quantity(within=(0, 1))
-
-    @property
-    def fraction_correlation(self) -> float:
-        """That of the total errors of the two fractions."""
-        return self.shares[0].correlation(self.shares[1])
 
     @property
     def kappa_quantities(self) -> tuple[Quantity, Quantity]:
         """κ_AB and κ_BA with their total errors, the variations included."""
         return kappa_quantities(self.kappas.default, self.kappa)
 
-    @cached_property
-    def topics(self) -> Unfolded:
-        """The separating observable, demixed."""
-        return self._summary(None)
-
-    @cached_property
-    def substructure(self) -> dict[str, Unfolded]:
-        """The other observables, demixed."""
-        return {name: self._summary(name) for name in self.a.substructure}
-
-    @property
-    def closure(self) -> Closure | None:
-        """The test on a third sample, if one was given."""
-        return self.third.summary(self.shares) if self.third else None
-
-    def edges(self, observable: str | None) -> np.ndarray:
-        return self.a.parts[ALL, observable].binning.edges
-
-    def curves(self, observable: str | None) -> dict[str, Uncertain]:
-        """An observable, or for None the separating one, under the names of the fields of `Unfolded`."""
-        density = self.a.parts[ALL, observable].binning.density
-        a, b = (side.parts[ALL, observable].per_jet for side in (self.a, self.b))
-
-        def topic(index: int) -> Uncertain:
-            return propagate(
-                lambda a, b, k: density(unfold(a, b, k[:, :1], k[:, 1:])[index]), a, b, self.kappa
-            )
-
-        samples = {"a": a, "b": b} | {
-            f"{kind}_{role}": side.parts[kind, observable].per_jet
-            for role, side in (("a", self.a), ("b", self.b))
-            for kind in KINDS
-            if side.has(kind, observable)
-        }
-        shown = {name: propagate(density, per_jet) for name, per_jet in samples.items()}
-        return {"quark_like": topic(0), "gluon_like": topic(1), **shown}
-
-    def _summary(self, observable: str | None) -> Unfolded:
-        edges, curves = self.edges(observable), self.curves(observable)
-        topics = [curves.pop(name).binned(edges) for name in ("quark_like", "gluon_like")]
-        others = {name: curve.binned(edges, with_covariance=False) for name, curve in curves.items()}
-        return Unfolded(topics[0], topics[1], others.pop("a"), others.pop("b"), others)
-
-    def varied(self, alternative: Alternative, other: Topics) -> Topics:
-        """These topics, which under `alternative` are `other`. The shift reaches all that follows from them."""
-        labelled, third = self.labelled_kappa, self.third
-        if labelled and other.labelled_kappa:
+    def varied(self, alternative: Alternative, other: Demixed) -> Self:
+        labelled = self.labelled_kappa
+        if labelled and isinstance(other, Topics) and other.labelled_kappa:
             labelled = labelled.varied(alternative, other.labelled_kappa)
-        if third and other.third:
-            third = replace(third, mix=third.mix.varied(alternative, other.third.mix))
-        return replace(
-            self,
-            a=self.a.varied(alternative, other.a),
-            b=self.b.varied(alternative, other.b),
-            kappa=self.kappa.varied(alternative, other.kappa),
-            labelled_kappa=labelled,
-            third=third,
-        )
+        return replace(super().varied(alternative, other), labelled_kappa=labelled)
 
 
 def find_topics(
@@ -193,7 +109,7 @@ def find_topics(
             labelled_kappa = uncertain_kappas(labelled, a.parts["quark", None], a.parts["gluon", None])
     kappa = uncertain_kappas(kappas.default, a.parts[ALL, None], b.parts[ALL, None])
     closure = fit_closure(a, b, third) if third else None
-    return Topics(a, b, kappas, kappa, swapped, labelled, labelled_kappa, closure)
+    return Topics(a, b, kappa, closure, kappas, swapped, labelled, labelled_kappa)
 
 
 def _mixture(given: Sample | Histogram | Mixture) -> Mixture:

@@ -31,3 +31,14 @@ def fractions(kappa_ab: ArrayLike, kappa_ba: ArrayLike) -> tuple[np.ndarray, np.
     kappa_ab, kappa_ba = np.asarray(kappa_ab), np.asarray(kappa_ba)
     fraction_a = (1 - kappa_ab) / (1 - kappa_ab * kappa_ba)
     return fraction_a, kappa_ba * fraction_a
+
+
+def kappas_of(fraction_a: ArrayLike, fraction_b: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """The inverse of `fractions`: κ_AB = (1 − f_A) / (1 − f_B) and κ_BA = f_B / f_A.
+
+    Example:
+        >>> np.round(kappas_of(0.8, 0.4), 6)
+        array([0.333333, 0.5     ])
+    """
+    fraction_a, fraction_b = np.asarray(fraction_a), np.asarray(fraction_b)
+    return (1 - fraction_a) / (1 - fraction_b), fraction_b / fraction_a

@@ -9,7 +9,7 @@ import scipy
 from .kappa import KappaEstimate
 from .mixture import Contents
 from .quantity import Quantity
-from .uncertain import Alternative, Fluctuating, Uncertain, propagate
+from .uncertain import Alternative, Assumption, Fluctuating, Uncertain, propagate
 
 # The formulas divide by 1 − κ.
 LARGEST_KAPPA = 0.999
@@ -39,9 +39,9 @@ def uncertain_kappas(estimate: KappaEstimate, first: Contents, second: Contents)
     rest = np.clip(rest, -np.outer(errors, errors), np.outer(errors, errors))
     unexplained = Fluctuating(scipy.sparse.csr_array(rest), np.arange(2))
 
-    shifts = {}
+    shifts = dict(linear.shifts)
     for which, unit in enumerate(np.eye(2)):
-        source = object()
+        source = Assumption("κ", object())
         for name, end in {"down": low, "up": np.minimum(high, np.maximum(LARGEST_KAPPA, value))}.items():
             reach = (end - value)[which]
             shifts[Alternative(source, name)] = (

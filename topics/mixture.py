@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from .histogram import Histogram
 from .uncertain import Alternative, Uncertain, propagate
 
 ALL = "all"
+KINDS = ("quark", "gluon")
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +73,12 @@ class Mixture:
         """Their summed weight."""
         return self.parts[kind, None].sums[-1]
 
+    def effective_jets(self) -> float:
+        """The number of unweighted jets with the same precision; infinite if the total has no error."""
+        jets = self.jets()
+        variance = jets.stat_covariance().item()
+        return jets.value.item() ** 2 / variance if variance > 0 else np.inf if self.has() else 0.0
+
     def histogram(self, kind: str = ALL) -> Histogram:
         """That of the separating observable."""
         binning, sums = self.parts[kind, None].binning, self.parts[kind, None].sums[:-1]
@@ -107,6 +115,16 @@ class Mixture:
             sideband, lambda own, other: propagate(lambda a, s, k: a - k * s, own, other, scale)
         )
 
+    def scaled(self, factor: float) -> Mixture:
+        scale = partial(np.multiply, factor)
+        return Mixture({key: replace(part, sums=part.sums.linear(scale)) for key, part in self.parts.items()})
+
+    def __add__(self, other: Mixture) -> Mixture:
+        return self._combined(other, lambda own, theirs: (own + theirs).condensed())
+
+    def without_substructure(self) -> Mixture:
+        return Mixture({(kind, name): part for (kind, name), part in self.parts.items() if name is None})
+
     def varied(self, alternative: Alternative, other: Mixture) -> Mixture:
         """These jets, which under `alternative` are `other`."""
         return self._combined(other, lambda own, theirs: own.varied(alternative, theirs))
@@ -119,3 +137,7 @@ class Mixture:
                 theirs = theirs.rebinned(own.binning.edges, keep_tails=name is None)
                 parts[kind, name] = Contents(own.binning, combine(own.sums, theirs.sums))
         return Mixture(parts)
+
+
+MixturePair = tuple[Mixture, Mixture]
+"""The samples A and B in one pT bin."""

@@ -15,6 +15,7 @@ class Quantity:
         low: The lower end of the total 68% interval; by default, `value` − `error`.
         high: Its upper end.
         variations: Each variation's signed shift, and the statistical error of that shift.
+        assumptions: The parts of the total that come from assumptions of the method, by name.
     """
 
     value: float
@@ -24,6 +25,7 @@ class Quantity:
     low: float = math.nan
     high: float = math.nan
     variations: dict[str, tuple[float, float]] = field(default_factory=dict, hash=False)
+    assumptions: dict[str, float] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
         if math.isnan(self.low):

@@ -8,6 +8,7 @@ import scipy
 
 from .arrays import PackedArray, SparseMatrix
 from .histogram import Histogram
+from .matching import MATCHING
 from .mixture import ALL, Binning, Contents, Mixture
 from .replicas import REPLICAS, dealt, histogram_replicas
 from .uncertain import Alternative, Uncertain
@@ -48,6 +49,7 @@ class Sample:
         covariance: That of all the sums, one pT bin after another.
         replicas: (replicas, all the sums) random changes, which tell the noise in a variation's shift.
         labelled: The sums of the jets that are labelled "quark" or "gluon".
+        mismatch: (all the sums,) their change if the weights that match the spectra are off by their error.
     """
 
     separating: dict[str, Block]
@@ -56,6 +58,7 @@ class Sample:
     covariance: SparseMatrix
     replicas: PackedArray
     labelled: dict[str, Sample] = field(default_factory=dict)
+    mismatch: PackedArray | None = None
 
     def __repr__(self) -> str:
         return f"<Sample in {len(self.sums)} pT bins, of {[*self.separating, *self.substructure]}>"
@@ -76,7 +79,12 @@ class Sample:
                     indices = pt_bin * sample.sums.shape[1] + columns
                     sums = Uncertain.of_sums(sample.sums.ravel(), sample.covariance, indices)
                     noise: dict[Alternative | None, np.ndarray] = {None: sample.replicas[:, indices]}
-                    parts[kind, name] = Contents(block.binning, replace(sums, noise=noise))
+                    sums = replace(sums, noise=noise)
+                    if sample.mismatch is not None:
+                        sums += Uncertain.assumed(
+                            MATCHING, sample.mismatch[indices], sample.mismatch[indices]
+                        )
+                    parts[kind, name] = Contents(block.binning, sums)
         return Mixture(parts)
 
     @classmethod
@@ -146,6 +154,7 @@ class Sample:
         gluon: np.ndarray | None = None,
         pt: PerJet | None = None,
         identity: np.ndarray | None = None,
+        mismatch: np.ndarray | None = None,
         seed: int = 0,
     ) -> Sample:
         """A sample of single jets, with errors that treat each event as one independent draw.
@@ -163,6 +172,7 @@ class Sample:
             gluon: The same for gluons.
             pt: The bins of pT, and each jet's. Jets beyond them are left out. By default there is one bin.
             identity: A whole number that each jet keeps in the sample's variations; by default, its event.
+            mismatch: The change of each weight within the error of the matching of spectra.
             seed: That of the replicas: another for each sample, and the same in its variations.
         """
         separating = {"": observable} if isinstance(observable, PerJet) else observable
@@ -184,15 +194,16 @@ class Sample:
             dict(zip(substructure, blocks[len(separating) :], strict=True)),
         )
         parts.append(PerJet(np.arange(2), np.ones((count, 1), bool)))
-        signed = dealt(event if identity is None else identity, weight, seed).tocsc()
+        signed = dealt(event if identity is None else identity, weight, seed)
+        signed = (signed if mismatch is None else scipy.sparse.vstack([signed, mismatch[None]])).tocsc()
         inside = (pt.values >= pt.edges[0]) & (pt.values < pt.edges[-1])
 
         def filled(jets: np.ndarray, labelled: dict[str, Sample]) -> Sample:
-            return cls(
-                *named,
-                *_sums_by_event(parts, pt, weight, event, signed, np.flatnonzero(jets & inside)),
-                labelled,
+            sums, covariance, changes = _sums_by_event(
+                parts, pt, weight, event, signed, np.flatnonzero(jets & inside)
             )
+            shift = None if mismatch is None else changes[REPLICAS]
+            return cls(*named, sums, covariance, changes[:REPLICAS], labelled, shift)
 
         kinds = (
             {} if quark is None or gluon is None else {"quark": np.asarray(quark), "gluon": np.asarray(gluon)}
@@ -223,13 +234,13 @@ def _sums_by_event(
     signed: scipy.sparse.csc_array,
     rows: np.ndarray,
 ) -> tuple[np.ndarray, scipy.sparse.csr_array, np.ndarray]:
-    """Σ_e x_e and Σ_e x_e x_eᵀ over the jets in `rows`, and their replicas by the `signed` weights."""
+    """Σ_e x_e and Σ_e x_e x_eᵀ over the jets in `rows`, and their sums with each row of `signed` weights."""
     rows = rows[np.argsort(event[rows], kind="stable")]
     event_starts = np.append(np.unique(event[rows], return_index=True)[1], len(rows))
     width = sum(len(part.edges) - 1 for part in parts)
     size = width * (len(pt.edges) - 1)
     sums, covariance = np.zeros(size), scipy.sparse.csr_array((size, size))
-    replicas = np.zeros((REPLICAS, size))
+    replicas = np.zeros((signed.shape[0], size))
     for first in range(0, len(event_starts) - 1, EVENTS_PER_CHUNK):
         starts = event_starts[first : first + EVENTS_PER_CHUNK + 1]
         chunk = rows[starts[0] : starts[-1]]

@@ -7,13 +7,15 @@ each of which every formula is evaluated again. Numbers that share sums or sourc
 A variation's shift fluctuates too. `replicas.py` says how its statistical error is found.
 """
 
+import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .quantity import Quantity
 from .records import Binned
@@ -26,16 +28,40 @@ SIGNIFICANCE = 2.0
 
 @dataclass(frozen=True, eq=False)
 class Fluctuating:
-    """The sums at `indices` among those of one sample, whose sparse covariance this is."""
+    """The sums at `indices` among those of one sample, whose sparse covariance this is.
+
+    With `combinations` (sums, k), it stands for k linear combinations of them.
+    """
 
     covariance: Any
     indices: np.ndarray
+    combinations: np.ndarray | None = None
+
+    @cached_property
+    def with_all_sums(self) -> Any:
+        """Its covariance with every sum of the sample."""
+        rows = self.covariance[self.indices]
+        return rows if self.combinations is None else self.combinations.T @ rows
+
+    def with_other(self, other: Fluctuating) -> Any:
+        """Its covariance with other sums of the same sample."""
+        if self.combinations is None and other.combinations is not None:
+            return other.with_other(self).T
+        block = self.with_all_sums[:, other.indices]
+        return block if other.combinations is None else block @ other.combinations
 
     @cached_property
     def steps(self) -> np.ndarray:
         """(sums, 1) a small change of each."""
-        errors = np.sqrt(np.maximum(self.covariance.diagonal()[self.indices], 0))
+        errors = np.sqrt(np.maximum(self.with_other(self).diagonal(), 0))
         return STEP * np.where(errors > 0, errors, 1)[:, None]
+
+
+class Assumption(NamedTuple):
+    """A source of error that lies in the method. Those of one name but different owners are independent."""
+
+    name: str
+    owner: Hashable = None
 
 
 class Alternative(NamedTuple):
@@ -65,6 +91,42 @@ class Uncertain:
     def of_sums(cls, sums: np.ndarray, covariance: Any, indices: np.ndarray) -> Uncertain:
         return cls(sums[indices], {Fluctuating(covariance, indices): np.eye(len(indices))})
 
+    @classmethod
+    def assumed(cls, source: Assumption, up: ArrayLike, down: ArrayLike) -> Uncertain:
+        """Zeros that may be higher by `up` or lower by `down`."""
+        up, down = np.broadcast_arrays(np.atleast_1d(up), down)
+        return cls(np.zeros(len(up)), {}, {Alternative(source, "up"): up, Alternative(source, "down"): -down})
+
+    def __add__(self, other: Uncertain) -> Uncertain:
+        """A single number is added to each of several."""
+
+        def added[Key](
+            own: Mapping[Key, np.ndarray], theirs: Mapping[Key, np.ndarray]
+        ) -> dict[Key, np.ndarray]:
+            return {key: zeros + own.get(key, 0) + theirs.get(key, 0) for key in {**own, **theirs}}
+
+        zeros = np.zeros_like(value := self.value + other.value)
+        return Uncertain(
+            value,
+            added(self.slopes, other.slopes),
+            added(self.shifts, other.shifts),
+            added(self.noise, other.noise),
+        )
+
+    def condensed(self) -> Uncertain:
+        """The same numbers with one group of slopes for each sample, however many of its sums they depend on."""
+        by_sample, slopes = defaultdict(list), {}
+        for sums in self.slopes:
+            by_sample[id(sums.covariance)].append(sums)
+        for groups in by_sample.values():
+            by_sum = np.zeros((groups[0].covariance.shape[0], len(self.value)))
+            for sums in groups:
+                slope = np.nan_to_num(self.slopes[sums])
+                by_sum[sums.indices] += slope if sums.combinations is None else sums.combinations @ slope
+            used = np.flatnonzero(by_sum.any(axis=1))
+            slopes[Fluctuating(groups[0].covariance, used, by_sum[used])] = np.eye(len(self.value))
+        return replace(self, slopes=slopes)
+
     def linear(self, operation: Callable[[np.ndarray], np.ndarray]) -> Uncertain:
         """The result of an operation that is linear along the last axis, without rounding of the slopes."""
         return Uncertain(
@@ -81,7 +143,7 @@ class Uncertain:
         """These numbers, which under `alternative` are `other`."""
         noise = dict(self.noise)
         if None in noise:
-            noise[alternative] = other.noise[None] - noise[None]
+            noise[alternative] = other.noise.get(None, 0) - noise[None]
         return replace(self, shifts={**self.shifts, alternative: other.value - self.value}, noise=noise)
 
     def without_variations(self) -> Uncertain:
@@ -95,9 +157,7 @@ class Uncertain:
         for sums, slope in self.slopes.items():
             for other_sums, other_slope in other.slopes.items():
                 if sums.covariance is other_sums.covariance:
-                    covariance += slope.T @ (
-                        sums.covariance[sums.indices][:, other_sums.indices] @ other_slope
-                    )
+                    covariance += slope.T @ (sums.with_other(other_sums) @ other_slope)
         return covariance
 
     def _shift_errors(self, alternative: Alternative) -> np.ndarray:
@@ -164,9 +224,14 @@ class Uncertain:
         )
 
     def quantity(self, within: tuple[float, float] = (-np.inf, np.inf)) -> Quantity:
-        """A single number with its errors, and with an interval that stays `within` what is possible."""
+        """A single number with its errors. It and its interval stay `within` what is possible."""
         one = self.binned(np.arange(2.0))
-        value = one.values.item()
+        value = float(np.clip(one.values.item(), *within))
+        moved = value - one.values.item()
+        assumptions: dict[str, float] = defaultdict(float)
+        for source, shift in self._systematics.items():
+            if isinstance(source, Assumption):
+                assumptions[source.name] = math.hypot(assumptions[source.name], shift.item())
         return Quantity(
             value,
             one.errors.item(),
@@ -177,9 +242,20 @@ class Uncertain:
                 for key, shift in self.shifts.items()
                 if isinstance(key.source, str)
             },
-            low=max(one.low.item(), min(within[0], value)),
-            high=min(one.high.item(), max(within[1], value)),
+            low=max(one.low.item() + moved, within[0]),
+            high=min(one.high.item() + moved, within[1]),
+            assumptions=dict(assumptions),
         )
+
+
+def joined(parts: Sequence[Uncertain]) -> Uncertain:
+    """Single numbers as one vector."""
+    places = np.eye(len(parts))
+    first, *others = (
+        part.condensed().linear(lambda rows, place=place: np.where(place, rows, 0))  # type: ignore[misc]
+        for part, place in zip(parts, places, strict=True)
+    )
+    return sum(others, first).condensed()
 
 
 def propagate(formula: Callable[..., np.ndarray], *arguments: Uncertain) -> Uncertain:

@@ -8,26 +8,34 @@ import numpy as np
 
 from jettopics.topics import Histogram, Mixture, Quantity, Topics, Uncertain, propagate
 from jettopics.topics.conversion import parton_fractions
+from jettopics.topics.distance import anchor_ladder, distance_by_cause
 from jettopics.topics.kappa_errors import kappa_quantities
 from jettopics.topics.mixture import ALL
 
-from ..fitting.step import Fit
-from ..planning.comparability import COMPLETE_THRESHOLD
-from ..results.records import Estimate, Input, PartonFractions, Refusal, Result, Spectrum, Truth
+from ..fitting.records import Fit, NoTopics, Shared
+from ..planning.comparability import incompleteness
+from ..results.records import (
+    Estimate,
+    Independent,
+    Input,
+    Linking,
+    PartonFractions,
+    Refusal,
+    Result,
+    Spectrum,
+    Truth,
+)
+from .doubts import doubts
 
-# One good third sample in a hundred fails the test.
-CLOSURE_P_VALUE = 0.01
 # Jets that start this far above the window's lower end were cut before: a falling spectrum would crowd there.
 LATE_START = 1.02
 
 
 def entry(fit: Fit, calibration: Fit | None, spectra: bool) -> Result | Refusal:
     """All its numbers with their errors. The labels of `calibration` convert its fractions."""
-    found, system = fit.found, fit.system
-    names = [system.samples[role].name for role in ("ba" if found.swapped else "ab")]
-    notes = [
-        f"The samples were swapped: {names[0]} is the quark-rich one, so it is sample A."
-    ] * found.swapped
+    best, system = fit.best, fit.system
+    names = [system.samples[role].name for role in ("ba" if fit.swapped else "ab")]
+    notes = [f"The samples were swapped: {names[0]} is the quark-rich one, so it is sample A."] * fit.swapped
     notes += [*system.notes, *dict.fromkeys(_remarks(fit, spectra))]
     common: dict[str, Any] = {
         "system": system.name,
@@ -35,49 +43,81 @@ def entry(fit: Fit, calibration: Fit | None, spectra: bool) -> Result | Refusal:
         "smearing": fit.smearing,
         "background": system.background,
         "observable": fit.observable,
-        "swapped": found.swapped,
-        "a": _input(names[0], found.a, fit.cross_sections.get("a")),
-        "b": _input(names[1], found.b, fit.cross_sections.get("b")),
+        "swapped": fit.swapped,
+        "a": _input(names[0], best.a, fit.cross_sections.get("a")),
+        "b": _input(names[1], best.b, fit.cross_sections.get("b")),
         "truth": _truth(fit),
         "spectra": {role: _spectrum(fit, role) for role in fit.cross_sections if spectra},
     }
-    if not isinstance(found, Topics):
-        return Refusal(**common, reason=found.reason, notes=tuple(notes))
+    if isinstance(best, NoTopics):
+        return Refusal(**common, reason=best.reason, notes=tuple(notes))
 
-    kappas, closure, converted = found.kappas, found.closure, _converted(found, calibration)
-    notes += kappas.notes
-    if system.calibration and not converted:
+    if isinstance(found := fit.found, Topics):
+        common |= _independent_demixing(found) | {"parton_fractions": _converted(found, calibration)}
+        notes += found.kappas.notes
+    if system.calibration and not common.get("parton_fractions"):
         notes.append(
             f"{system.calibration} has no κ_qg and κ_gq for these jets, so they get no parton fractions."
         )
-    kappa_ab, kappa_ba = kappa_quantities(kappas.default, found.kappa)
+    if shared := fit.shared:
+        common |= _shared_fields(fit, shared)
+        notes += shared.fractions.notes
     result = Result(
         **common,
-        status=kappas.status,
-        reason=kappas.reason,
         notes=tuple(notes),
-        kappa_ab=kappa_ab,
-        kappa_ba=kappa_ba,
-        fraction_a=found.fraction_a,
-        fraction_b=found.fraction_b,
-        fraction_correlation=found.fraction_correlation,
-        estimator=kappas.default.estimator,
-        fit=kappas.default.fit,
-        error_parts=kappas.default.error_parts,
-        estimators={name: Estimate.of(estimate) for name, estimate in kappas.estimates.items()},
-        skipped=kappas.skipped,
-        separation=kappas.separation,
-        topics=found.topics,
-        substructure=found.substructure,
-        closure=closure,
-        scan=kappas.scan,
-        parton_fractions=converted,
+        fraction_a=best.fraction_a,
+        fraction_b=best.fraction_b,
+        fraction_correlation=best.fraction_correlation,
+        topics=best.topics,
+        substructure=best.substructure,
+        closure=best.closure,
     )
-    if closure and closure.p_value < CLOSURE_P_VALUE:
-        return result.unreliable(
-            f"The third sample is not a mixture of the same two topics (p = {closure.p_value:.2g})."
-        )
+    for doubt in doubts(fit, result.closure):
+        result = result.unreliable(doubt)
     return result
+
+
+def _independent_demixing(found: Topics) -> dict[str, Any]:
+    kappas, (kappa_ab, kappa_ba) = found.kappas, found.kappa_quantities
+    return {
+        "status": kappas.status,
+        "reason": kappas.reason,
+        "kappa_ab": kappa_ab,
+        "kappa_ba": kappa_ba,
+        "estimator": kappas.default.estimator,
+        "fit": kappas.default.fit,
+        "error_parts": kappas.default.error_parts,
+        "estimators": {name: Estimate.of(estimate) for name, estimate in kappas.estimates.items()},
+        "skipped": kappas.skipped,
+        "separation": kappas.separation,
+        "scan": kappas.scan,
+    }
+
+
+def _shared_fields(fit: Fit, shared: Shared) -> dict[str, Any]:
+    found, link = fit.found, None
+    independent = (
+        Independent(
+            status=found.kappas.status,
+            reason=found.kappas.reason,
+            fraction_a=found.fraction_a,
+            fraction_b=found.fraction_b,
+        )
+        if isinstance(found, Topics)
+        else Independent(status="refused", reason=found.reason, fraction_a=None, fraction_b=None)
+    )
+    if fit.system.link:
+        link = Linking(baseline=fit.system.link.system)
+        if routes := shared.fractions.routes:
+            ratios = {name: getattr(routes, name) for name in ("ratio", "by_yields", "by_anchor")}
+            known = {
+                name: r[shared.pt_bin].quantity()
+                for name, r in ratios.items()
+                if r and np.isfinite(r.value[shared.pt_bin])
+            }
+            link = link.model_copy(update={**known, "tension": routes.tension})
+    verdict = {"status": shared.fractions.status, "reason": shared.fractions.reason}
+    return verdict | {"method": shared.method, "independent": independent, "link": link}
 
 
 def _remarks(fit: Fit, spectra: bool) -> Iterator[str]:
@@ -93,17 +133,10 @@ def _remarks(fit: Fit, spectra: bool) -> Iterator[str]:
             yield f"{name}: {info['failed_events']} of {info['events']} events failed in the generator."
         if info["skipped"]:
             yield f"{name}: {len(info['skipped'])} bad input files were skipped."
-    if spectra and (lack := incompleteness(fit)):
+    if spectra and (lack := incompleteness(fit.system, fit.pt)):
         yield lack
-
-
-def incompleteness(fit: Fit) -> str | None:
-    """Why the yields in this pT bin are too low, if they are."""
-    infos = [sample.record["info"] for sample in fit.sums.samples.values() if sample.record]
-    threshold = max((info["source"].get("generator", {}).get("pthat_min", 0) for info in infos), default=0)
-    if fit.pt is None or (complete := threshold / COMPLETE_THRESHOLD) <= fit.pt[0]:
-        return None
-    return f"With pthat_min = {threshold:g}, spectra and R_AA lack jets below about {complete:.0f} GeV."
+    if isinstance(fit.sums.matching, str):
+        yield f"The spectra are not matched, since {fit.sums.matching}."
 
 
 def _histogram(mixture: Mixture, kind: str) -> Histogram | None:
@@ -122,10 +155,10 @@ def _input(name: str, mixture: Mixture, cross_section: Uncertain | None) -> Inpu
 
 
 def _truth(fit: Fit) -> Truth | None:
-    found = fit.found
+    found, best = fit.found, fit.best
     a, b = (
         share and share.quantity(within=(0, 1))
-        for share in (found.a.quark_fraction(), found.b.quark_fraction())
+        for share in (best.a.quark_fraction(), best.b.quark_fraction())
     )
     if not (a or b):
         return None
@@ -144,7 +177,17 @@ def _truth(fit: Fit) -> Truth | None:
         quark=_histogram(found.a, "quark"),
         gluon=_histogram(found.a, "gluon"),
         irreducibility=estimate,
+        distance=_distance(fit),
     )
+
+
+def _distance(fit: Fit) -> dict[str, dict[str, float]]:
+    if shared := fit.shared:
+        ladders = shared.fractions.ladder
+        return distance_by_cause(ladders[shared.pt_bin], shared.topics.shares.value) if ladders else {}
+    if isinstance(found := fit.found, Topics):
+        return distance_by_cause(anchor_ladder(found, found), found.shares.value)
+    return {}
 
 
 def _converted(found: Topics, calibration: Fit | None) -> PartonFractions | None:
@@ -152,19 +195,18 @@ def _converted(found: Topics, calibration: Fit | None) -> PartonFractions | None
         return None
     if (both := parton_fractions(found, calibration.found)) is None:
         return None
-    return PartonFractions(
-        calibration=calibration.system.name, fraction_a=both[0].quantity(), fraction_b=both[1].quantity()
-    )
+    a, b = (both[side].quantity(within=(0, 1)) for side in range(2))
+    return PartonFractions(calibration=calibration.system.name, fraction_a=a, fraction_b=b)
 
 
 def _spectrum(fit: Fit, role: str) -> Spectrum:
     """dσ/dpT = σ / ΔpT of a sample, and its shares f and 1 − f."""
     low, high = fit.pt or (0, np.nan)
     whole = fit.cross_sections[role].linear(lambda sigma: sigma / (high - low))
-    if not isinstance(fit.found, Topics):
+    if isinstance(fit.best, NoTopics):
         return Spectrum(all=whole.quantity())
     topics = propagate(
-        lambda sigma, f: sigma * np.hstack([f, 1 - f]), whole, fit.found.shares["ab".index(role)]
+        lambda sigma, f: sigma * np.hstack([f, 1 - f]), whole, fit.best.shares["ab".index(role)]
     )
     quark_like, gluon_like = (topics[which].quantity(within=(0, np.inf)) for which in range(2))
     return Spectrum(all=whole.quantity(), quark_like=quark_like, gluon_like=gluon_like)

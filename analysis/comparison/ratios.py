@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from jettopics.topics import Binned, Topics, Uncertain, propagate
+from jettopics.topics import Binned, Demixed, Uncertain, propagate
 
-from ..fitting.step import Fit
+from ..fitting.records import Fit, NoTopics
+from ..planning.comparability import incompleteness
 from ..results.records import Modification, Raa, Ratios, Suppression
-from .entries import incompleteness
 
 # A ratio is given only where its denominator lies this many errors above zero.
 LEAST_SIGNIFICANCE = 3.0
@@ -16,8 +16,8 @@ LEAST_SIGNIFICANCE = 3.0
 
 def modification(fit: Fit, baseline: Fit, entry: dict[str, Any]) -> Modification:
     """The ratios of the substructure, and of the separating observable if that is not among it and not smeared."""
-    upper, lower, ratios, notes = fit.found, baseline.found, {}, []
-    if not (isinstance(upper, Topics) and isinstance(lower, Topics)):
+    upper, lower, ratios, notes = fit.best, baseline.best, {}, []
+    if not (isinstance(upper, Demixed) and isinstance(lower, Demixed)):
         return Modification(**entry)
     observables: dict[str, str | None] = {} if fit.smearing else {fit.observable: None}
     observables |= {name: name for name in upper.a.substructure if name in lower.a.substructure}
@@ -53,21 +53,38 @@ def _ratio(upper: Uncertain, lower: Uncertain, edges: np.ndarray, with_covarianc
     return ratio.binned(edges, with_covariance=with_covariance)
 
 
-def raa(fit: Fit, baseline: Fit, entry: dict[str, Any]) -> Raa | None:
-    """R_AA of sample B, if both cross-sections are known. Those of PbPb are per nucleon collision."""
-    if "b" not in fit.cross_sections or "b" not in baseline.cross_sections:
-        return Raa(**entry) if entry["status"] == "refused" else None
-    whole = propagate(np.divide, fit.cross_sections["b"], baseline.cross_sections["b"])
-    sides = (fit.found, baseline.found)
-    topics = suppression(whole, *(side.shares[1] if isinstance(side, Topics) else None for side in sides))
-    truth = suppression(whole, *(side.b.quark_fraction() for side in sides))
-    found = Raa(**entry, all=whole.quantity(), topics=topics, truth=truth)
-    lack = incompleteness(fit) or incompleteness(baseline)
-    return found.unreliable(lack) if lack and found.status != "refused" else found
+def raa(fit: Fit, baseline: Fit, entry: dict[str, Any], spectra: bool) -> Raa | None:
+    """R_AA of sample B. Cross-sections of PbPb are per nucleon collision.
+
+    With shared fractions there is always gluon over quark, and the rest where the yields can be trusted. Otherwise the
+    study must ask for `spectra`.
+    """
+    lack = incompleteness(fit.system, fit.pt) or incompleteness(baseline.system, baseline.pt)
+    whole = None
+    if (
+        "b" in fit.cross_sections
+        and "b" in baseline.cross_sections
+        and (spectra or (fit.shared and not lack))
+    ):
+        whole = propagate(np.divide, fit.cross_sections["b"], baseline.cross_sections["b"])
+    elif not fit.shared:
+        return Raa(**entry) if spectra and entry["status"] == "refused" else None
+
+    def shares(*sides: Demixed | NoTopics) -> list[Uncertain | None]:
+        return [side.shares[1] if isinstance(side, Demixed) else None for side in sides]
+
+    found = Raa(
+        **entry,
+        all=whole and whole.quantity(),
+        topics=suppression(whole, *shares(fit.best, baseline.best)),
+        truth=suppression(whole, *(side.best.b.quark_fraction() for side in (fit, baseline))),
+        independent=fit.shared and suppression(None, *shares(fit.found, baseline.found)),
+    )
+    return found.unreliable(lack) if whole and lack and found.status != "refused" else found
 
 
 def suppression(
-    whole: Uncertain, share: Uncertain | None, baseline_share: Uncertain | None
+    whole: Uncertain | None, share: Uncertain | None, baseline_share: Uncertain | None
 ) -> Suppression | None:
     """R_q = R f / f₀ and R_g = R (1 − f) / (1 − f₀), for the quark shares f and, in the baseline, f₀.
 
@@ -75,8 +92,16 @@ def suppression(
     """
     if not (share and baseline_share and all(0 < f.value.item() < 1 for f in (share, baseline_share))):
         return None
+    ratio = propagate(lambda f, f0: (1 - f) * f0 / (f * (1 - f0)), share, baseline_share).quantity(
+        within=(0, np.inf)
+    )
+    if whole is None:
+        return Suppression(ratio=ratio)
     quark = propagate(lambda r, f, f0: r * f / f0, whole, share, baseline_share)
     gluon = propagate(lambda r, f, f0: r * (1 - f) / (1 - f0), whole, share, baseline_share)
-    found = {"quark": quark, "gluon": gluon, "ratio": propagate(np.divide, gluon, quark)}
-    quantities = {name: number.quantity(within=(0, np.inf)) for name, number in found.items()}
-    return Suppression(**quantities, correlation=quark.correlation(gluon))
+    return Suppression(
+        quark=quark.quantity(within=(0, np.inf)),
+        gluon=gluon.quantity(within=(0, np.inf)),
+        ratio=ratio,
+        correlation=quark.correlation(gluon),
+    )

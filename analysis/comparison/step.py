@@ -7,14 +7,15 @@ from typing import Any, get_args
 
 from threadpoolctl import threadpool_limits
 
-from jettopics.topics import Topics
-from jettopics.topics.kappa.records import Status
+from jettopics.topics import Demixed, Topics
+from jettopics.topics.kappa.records import KappaResult, Status
+from jettopics.topics.linking import Fractions
 
-from ..fitting.step import Fit, NoTopics
+from ..fitting.records import Fit, NoTopics
 from ..planning.comparability import VARIED, why_no_variation, why_not_divided
 from ..planning.recipe import SampleRequest
-from ..planning.records import Plan, SystemPlan
-from ..results.records import Entry, Modification, Provenance, Raa, Refusal, Result, Results
+from ..planning.records import Background, Plan, SystemPlan
+from ..results.records import Entry, MatchedSpectra, Modification, Provenance, Raa, Refusal, Result, Results
 from .entries import entry
 from .ratios import modification, raa
 
@@ -47,9 +48,14 @@ def compare(plan: Plan, fits: Sequence[Fit]) -> Results:
                 entries[fit] = entries[fit].unreliable(
                     f"The errors cannot be trusted, since a variation failed: {'; '.join(failed)}."
                 )
-        baselines = [fit for fit in entries if fit.system.name in plan.baselines and _is_plain(fit)]
+        unsmeared = [fit for fit in entries if not fit.smearing]
         for fit in [fit for fit in entries if plan.baselines and fit.system.name not in plan.baselines]:
-            if not (alike := [baseline for baseline in baselines if _measure_the_same(fit, baseline)]):
+            places = [_like_place(fit.system, name, plan) for name in plan.baselines]
+            if not (
+                alike := [
+                    one for one in unsmeared if one.system.place in places and _measure_the_same(fit, one)
+                ]
+            ):
                 note = (
                     "There is no modification, since no baseline has an unsmeared result in this pT window."
                 )
@@ -61,19 +67,28 @@ def compare(plan: Plan, fits: Sequence[Fit]) -> Results:
                 ):
                     fields |= {"status": "refused", "reason": cause}
                 modifications.append(Modification(**fields) if cause else modification(fit, baseline, fields))
-                raas.append(Raa(**fields) if cause else raa(fit, baseline, fields))
+                raas.append(
+                    (Raa(**fields) if plan.spectra else None)
+                    if cause
+                    else raa(fit, baseline, fields, plan.spectra)
+                )
     return Results(
         provenance=_with_generated(plan.provenance, fits),
         axes={name: axis for system in plan.systems for name, axis in system.observables.axes().items()},
         results=tuple(entries.values()),
         modification=tuple(modifications),
-        raa=tuple(filter(None, raas)) if plan.spectra else (),
+        raa=tuple(filter(None, raas)),
+        matching=tuple(
+            found
+            for system, (first, *_) in by_system.items()
+            if not system.variation and isinstance(found := first.sums.matching, MatchedSpectra)
+        ),
     )
 
 
 def _with_variations(nominal: Fit, *varied: Fit) -> tuple[Fit, list[str]]:
     """The fit with the shift of each variation, and why some of them give none that can be trusted."""
-    found, cross_sections, failed = nominal.found, dict(nominal.cross_sections), []
+    found, shared, cross_sections, failed = nominal.found, nominal.shared, dict(nominal.cross_sections), []
     for other in varied:
         alternative = other.system.variation
         assert alternative
@@ -81,13 +96,18 @@ def _with_variations(nominal: Fit, *varied: Fit) -> tuple[Fit, list[str]]:
             cross_sections[role] = cross_sections[role].varied(alternative, other.cross_sections[role])
         if isinstance(found, NoTopics):
             found = found.varied(alternative, other.found)
-        elif isinstance(other.found, NoTopics):
-            failed.append(f"in {alternative.name}, {other.found.reason}")
-        else:
-            found = found.varied(alternative, other.found)
-            if doubt := _doubt(other, nominal):
-                failed.append(f"in {alternative.name}, {doubt}")
-    return replace(nominal, found=found, cross_sections=cross_sections), failed
+        elif isinstance(counterpart := other.found if shared else other.best, Demixed):
+            found = found.varied(alternative, counterpart)
+        if isinstance(nominal.best, NoTopics):
+            continue
+        if isinstance(other.best, NoTopics):
+            failed.append(f"in {alternative.name}, {other.best.reason}")
+            continue
+        if shared:
+            shared = shared.varied(alternative, other.best, other.shared)
+        if doubt := _doubt(other, nominal):
+            failed.append(f"in {alternative.name}, {doubt}")
+    return replace(nominal, found=found, shared=shared, cross_sections=cross_sections), failed
 
 
 def _doubt(varied: Fit, nominal: Fit) -> str | None:
@@ -98,14 +118,27 @@ def _doubt(varied: Fit, nominal: Fit) -> str | None:
         )
     ):
         return cause
-    theirs, own = (fit.found.kappas for fit in (varied, nominal) if isinstance(fit.found, Topics))
+    if varied.unlinked and not nominal.unlinked:
+        return f"the system is not linked, since {varied.unlinked}"
+    theirs, own = map(_verdict, (varied, nominal))
     if theirs.status == "unreliable" != own.status:
-        return f"κ is unreliable: {theirs.reason}".removesuffix(".")
+        return f"{'the link' if varied.shared else 'κ'} is unreliable: {theirs.reason}".removesuffix(".")
     return None
 
 
-def _is_plain(fit: Fit) -> bool:
-    return not fit.smearing and fit.system.background == "none"
+def _verdict(fit: Fit) -> Fractions | KappaResult:
+    if fit.shared:
+        return fit.shared.fractions
+    assert isinstance(fit.found, Topics)
+    return fit.found.kappas
+
+
+def _like_place(system: SystemPlan, baseline: str, plan: Plan) -> tuple[str, Background]:
+    """The baseline in the same background as the system, where the study has it so."""
+    nominal = {one.place: one for one in plan.systems if not one.variation}
+    if system.link and (via := nominal[system.link[:2]].link) and not via.quenched and via.system == baseline:
+        return system.link[:2]
+    return (baseline, system.background) if (baseline, system.background) in nominal else (baseline, "none")
 
 
 def _measure_the_same(fit: Fit, other: Fit) -> bool:

@@ -2,10 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from itertools import chain, islice
 from pathlib import Path
 
-import awkward as ak
 import numpy as np
 from pydantic import ValidationError
 from threadpoolctl import threadpool_limits
@@ -16,18 +14,16 @@ from jettopics.topics import Histogram
 from jettopics.topics.binning import substructure_edges
 
 from ..planning.jet_sources import JetSource, generated_source
-from ..planning.observables import CLASSIFIER
 from ..planning.provenance import ntuple_record
+from ..planning.recipe import SampleRequest
 from ..planning.records import Plan, SystemPlan
 from ..runtime.digests import digest
 from ..runtime.folder import Folder
 from ..runtime.progress import progress_display
+from .matching import chosen_matchings, matched
 from .summing import histogram_sums, jet_sums, scored
 from .sums import Sums, SystemSums
-from .tables import JetTable, TableMaker
-
-# The bins of the substructure follow this many jets of each sample. They show a share of 2% to a tenth.
-JETS_FOR_BINS = 5_000
+from .tables import SourceReader, TableMaker
 
 
 def fill(
@@ -69,38 +65,17 @@ def fill(
     return sums
 
 
-class SourceReader:
-    """One pass over the jets of a source, for every sample that is made of them."""
-
-    def __init__(self, source: JetSource) -> None:
-        self.source = source
-        self.makers: dict[tuple[SystemPlan, str], TableMaker] = {}
-        self._chunks = self._read()
-
-    def _read(self) -> Iterator[ak.Array]:
-        yield from self.source.chunks(sorted(set().union(*(maker.needed for maker in self.makers.values()))))
-
-    def first_jets(self) -> list[ak.Array]:
-        """The start of the first chunk, if there is one. It is kept for the tables."""
-        first = list(islice(self._chunks, 1))
-        self._chunks = chain(first, self._chunks)
-        return [jets[:JETS_FOR_BINS] for jets in first]
-
-    def table(self, system: SystemPlan, role: str) -> JetTable:
-        for jets in self._chunks:
-            for maker in self.makers.values():
-                maker.add(jets)
-        return self.makers.pop((system, role)).table()
-
-
 def _filled(systems: Sequence[SystemPlan], ntuples: Mapping[str, Path]) -> Iterator[tuple[str, SystemSums]]:
+    def opened(source: JetSource | SampleRequest) -> JetSource:
+        return source if isinstance(source, JetSource) else generated_source(source, ntuples)
+
+    matchings = chosen_matchings([system.matched_in for system in systems if system.matched_in], opened)
     by_source: dict[str, SourceReader] = {}
     readers: dict[tuple[SystemPlan, str], SourceReader] = {}
     for system in systems:
         for role, sample in system.jet_samples.items():
             if (source := sample.source).digest not in by_source:
-                opened = source if isinstance(source, JetSource) else generated_source(source, ntuples)
-                by_source[source.digest] = SourceReader(opened)
+                by_source[source.digest] = SourceReader(opened(source))
             readers[system, role] = by_source[source.digest]
             readers[system, role].makers[system, role] = TableMaker(system, role)
 
@@ -110,7 +85,8 @@ def _filled(systems: Sequence[SystemPlan], ntuples: Mapping[str, Path]) -> Itera
     nominal: dict[Hashable, Histogram] = {}
     for system in systems:
         tables = {role: readers[system, role].table(system, role) for role in system.jet_samples}
-        unclassified = scored(system, tables) if CLASSIFIER in system.observables.separating.values() else {}
+        matching = system.matched_in and matched(system, tables, matchings[system.matched_in.key])
+        unclassified = scored(system, tables)
         samples = {role: jet_sums(system, tables, role, edges) for role in tables} or histogram_sums(
             system, nominal
         )
@@ -118,7 +94,7 @@ def _filled(systems: Sequence[SystemPlan], ntuples: Mapping[str, Path]) -> Itera
             if info := readers[system, role].source.info:
                 samples[role].picobarn, samples[role].record = info.picobarn, ntuple_record(info)
         del tables
-        yield system.key, SystemSums(samples=samples, unclassified=unclassified)
+        yield system.key, SystemSums(samples=samples, unclassified=unclassified, matching=matching)
 
 
 def _substructure_edges(readers: Mapping[tuple[SystemPlan, str], SourceReader]) -> dict[Hashable, np.ndarray]:

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from jettopics.reconstruction import standard_observables
 from jettopics.reconstruction.labels import is_gluon, is_quark
 from jettopics.reconstruction.outline import Outline
 from jettopics.topics import Histogram, InseparableError, PerJet, Sample
@@ -15,46 +16,56 @@ from jettopics.topics.classifier.scoring import RETRAININGS
 from jettopics.topics.mixture import ALL
 from jettopics.topics.smearing import smear_histograms
 
-from ..planning.observables import CLASSIFIER
+from ..planning.observables import CLASSIFIER, POOLED_CLASSIFIER
 from ..planning.records import HistogramSample, SystemPlan
-from .sums import SampleSums, block_name
+from .sums import POOLED, SampleSums, block_name
 from .tables import JetTable
 
 
 def scored(system: SystemPlan, tables: Mapping[str, JetTable]) -> dict[int, str]:
-    """Train the classifier in each pT bin, and replace the tables' features by the score of each training.
+    """Replace the tables' features by scores: from trainings in each pT bin, and from one on all bins.
 
     Returns:
-        The bins in which it cannot tell A from B, with the reason.
+        The bins in which the classifier cannot tell A from B, with the reason. POOLED stands for all together.
     """
-    scores = {
-        role: np.zeros((len(table.columns["weight"]), 1 + RETRAININGS)) for role, table in tables.items()
+    features = {
+        role: table.values.pop(CLASSIFIER.name)
+        for role, table in tables.items()
+        if CLASSIFIER.name in table.values
     }
-    failures = {}
-    for index, window in enumerate(system.windows):
-        rows, samples = [], []
-        for table in tables.values():
-            features, columns = table.values[CLASSIFIER.name], table.columns
-            rows.append(
-                own := (columns["pt"] >= window[0]) & (columns["pt"] < window[1])
-                if window and len(system.windows) > 1
-                else slice(None)
-            )
-            kinematics = features[own, :2].astype(np.float32)
-            samples.append(Jets(features[own, 2:], kinematics, columns["weight"][own], columns["event"][own]))
-        try:
-            found = classify(
-                *samples,
-                min_separation=system.estimator.min_separation,
-                seed=system.derived_seed("classifier"),
-            )
-        except InseparableError as error:
-            failures[index] = str(error)
+    failures: dict[int, str] = {}
+    for name, retrainings, windows in (
+        (CLASSIFIER.name, RETRAININGS, dict(enumerate(system.windows))),
+        (POOLED_CLASSIFIER, 0, {POOLED: None}),
+    ):
+        if name not in dict(system.blocks):
             continue
-        for score, own, trainings in zip(scores.values(), rows, found, strict=True):
-            score[own] = trainings.T
-    for role, table in tables.items():
-        table.values[CLASSIFIER.name] = scores[role]
+        for table in tables.values():
+            table.values[name] = np.zeros((len(table.columns["weight"]), 1 + retrainings))
+        for index, window in windows.items():
+            rows, samples = [], []
+            for role, table in tables.items():
+                columns = table.columns
+                own: np.ndarray | slice = slice(None)
+                if window and len(windows) > 1:
+                    own = (columns["pt"] >= window[0]) & (columns["pt"] < window[1])
+                rows.append(own)
+                kinematics = features[role][own, :2].astype(np.float32)
+                samples.append(
+                    Jets(features[role][own, 2:], kinematics, columns["weight"][own], columns["event"][own])
+                )
+            try:
+                found = classify(
+                    *samples,
+                    retrainings=retrainings,
+                    min_separation=system.estimator.min_separation,
+                    seed=system.derived_seed("classifier"),
+                )
+            except InseparableError as error:
+                failures[index] = str(error)
+                continue
+            for table, own, trainings in zip(tables.values(), rows, found, strict=True):
+                table.values[name][own] = trainings.T
     return failures
 
 
@@ -64,8 +75,9 @@ def jet_sums(
     """The sums of one sample. `edges` has the bins of the substructure, and keeps the others for the variations."""
     table, columns = tables[role], tables[role].columns
     trainings: dict[int, dict[str, PerJet]] = defaultdict(dict)
-    for name, sigma in system.measurements:
-        observable, place = system.observables.separating[name], (system.name, system.background, name, sigma)
+    known = {POOLED_CLASSIFIER: CLASSIFIER, **standard_observables(), **system.observables.separating}
+    for name, sigma in system.blocks:
+        observable, place = known[name], (system.name, system.background, name, sigma)
         if place not in edges:
             both = np.concatenate([_smeared(tables[side], name, sigma)[0] for side in "ab"])
             edges[place] = separating_edges(both, observable.counting, observable.edges)
@@ -78,13 +90,25 @@ def jet_sums(
         event=columns["event"],
         pt=pt,
         identity=columns.get("identity"),
+        mismatch=columns.get("mismatch"),
         seed=system.derived_seed("replicas", role),
     )
     substructure = {name: PerJet(edges[name], table.values[name]) for name in system.observables.substructure}
     sums = summed(
         trainings.pop(0), substructure, quark=is_quark(columns["label"]), gluon=is_gluon(columns["label"])
     )
-    return SampleSums(sums=sums, retrained=list(map(summed, trainings.values())), outline=Outline.of(columns))
+    physical = columns.get("unmatched", columns["weight"])
+    totals = (
+        np.histogram(pt.values, pt.edges, weights=w)[0] if pt else w.sum(keepdims=True)
+        for w in (physical, columns["weight"])
+    )
+    before, after = totals
+    return SampleSums(
+        sums=sums,
+        retrained=list(map(summed, trainings.values())),
+        outline=Outline.of(columns | {"weight": physical}),
+        unmatching=np.divide(before, after, out=np.ones(len(after)), where=after != 0).tolist(),
+    )
 
 
 def _smeared(table: JetTable, observable: str, sigma: float) -> np.ndarray:
@@ -105,7 +129,7 @@ def histogram_sums(system: SystemPlan, earlier: dict[Hashable, Histogram]) -> di
         if not name
     }
     separating: dict[tuple[str, str], dict[str, Histogram]] = {place: {} for place in given}
-    for name, sigma in system.measurements:
+    for name, sigma in system.blocks:
         rng = np.random.default_rng(system.derived_seed("smearing", sigma))
         histograms = smear_histograms(list(given.values()), sigma, rng) if sigma else given.values()
         for place, histogram in zip(given, histograms, strict=True):

@@ -7,6 +7,10 @@ from pydantic import BaseModel
 from jettopics.reconstruction.outline import Outline
 from jettopics.topics import Sample
 
+from ..results.records import MatchedSpectra
+
+POOLED = -1
+
 
 def block_name(observable: str, smearing: float) -> str:
     """What a separating observable is called among a sample's sums."""
@@ -20,6 +24,7 @@ class SampleSums(BaseModel):
         retrained: The classifier's score alone, from each retraining.
         picobarn: The cross-section that a weight of 1 stands for.
         record: That of its ntuples.
+        unmatching: In each pT bin, the factor that takes the summed weight back to that before the matching.
     """
 
     sums: Sample
@@ -27,13 +32,20 @@ class SampleSums(BaseModel):
     picobarn: float | None = None
     outline: Outline | None = None
     record: dict[str, Any] = {}
+    unmatching: list[float] = [1.0]
 
 
 class SystemSums(BaseModel):
-    """The samples of one system by role, and the pT bins in which the classifier failed, with the reason."""
+    """The samples of one system by role.
+
+    Attributes:
+        unclassified: The pT bins in which the classifier failed, with the reason. POOLED stands for all together.
+        matching: How the spectra were matched, or else why they could not be.
+    """
 
     samples: dict[str, SampleSums]
     unclassified: dict[int, str] = {}
+    matching: MatchedSpectra | str | None = None
 
     @property
     def outlines(self) -> dict[str, Outline | None]:

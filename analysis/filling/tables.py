@@ -1,8 +1,9 @@
 """Tables of every observable of every selected jet, from which the sums are filled."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 
 import awkward as ak
 import numpy as np
@@ -14,10 +15,13 @@ from jettopics.reconstruction.ntuple import COLUMNS
 from jettopics.reconstruction.outline import IDENTIFYING, fingerprints
 from jettopics.reconstruction.recutting import CUT_COLUMNS, passes_cuts
 
-from ..planning.observables import CLASSIFIER
+from ..planning.jet_sources import JetSource
+from ..planning.observables import CLASSIFIER, POOLED_CLASSIFIER
 from ..planning.records import JetSample, SystemPlan
 
-KEPT_COLUMNS = ("event", "weight", "label", "pt", "eta", "noise", "fingerprint", "identity")
+KEPT_COLUMNS = ("event", "weight", "label", "pt", "eta", "photon_pt", "noise", "fingerprint", "identity")
+# The bins of the substructure follow this many jets of each sample. They show a share of 2% to a tenth.
+JETS_FOR_BINS = 5_000
 BUILT_IN = {*standard_observables(), CLASSIFIER.name}
 
 
@@ -41,7 +45,10 @@ class TableMaker:
     def __init__(self, system: SystemPlan, role: str) -> None:
         self.sample: JetSample = system.jet_samples[role]
         self.observables = system.observables.all
-        if CLASSIFIER in self.observables.values():
+        blocks = dict(system.blocks)
+        if "multiplicity" in blocks or system.matched_in:
+            self.observables.setdefault("multiplicity", standard_observables()["multiplicity"])
+        if CLASSIFIER in self.observables.values() or POOLED_CLASSIFIER in blocks:
             self.observables[CLASSIFIER.name] = _features(system.jet_samples.values())
         self._loses_tracks = self.sample.detector.tracking_efficiency < 1
         self.needed = {
@@ -95,6 +102,30 @@ class TableMaker:
             raise InputError(f"{self.sample.name}: no jet passes the study's selection")
         parts = (self._columns, self._values)
         return JetTable(*({name: np.concatenate(part.pop(name)) for name in list(part)} for part in parts))
+
+
+class SourceReader:
+    """One pass over the jets of a source, for every sample that is made of them."""
+
+    def __init__(self, source: JetSource) -> None:
+        self.source = source
+        self.makers: dict[tuple[SystemPlan, str], TableMaker] = {}
+        self._chunks = self._read()
+
+    def _read(self) -> Iterator[ak.Array]:
+        yield from self.source.chunks(sorted(set().union(*(maker.needed for maker in self.makers.values()))))
+
+    def first_jets(self) -> list[ak.Array]:
+        """The start of the first chunk, if there is one. It is kept for the tables."""
+        first = list(islice(self._chunks, 1))
+        self._chunks = chain(first, self._chunks)
+        return [jets[:JETS_FOR_BINS] for jets in first]
+
+    def table(self, system: SystemPlan, role: str) -> JetTable:
+        for jets in self._chunks:
+            for maker in self.makers.values():
+                maker.add(jets)
+        return self.makers.pop((system, role)).table()
 
 
 def _features(samples: Iterable[JetSample]) -> Observable:

@@ -1,61 +1,33 @@
 """Fitting every system of a plan, in the nominal study and in each variation."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from typing import Any, Literal
 
-import numpy as np
+from threadpoolctl import threadpool_limits
 
 from jettopics.reconstruction import InputError
-from jettopics.topics import EstimatorSettings, InseparableError, Mixture, Topics, Uncertain, find_topics
+from jettopics.topics import EstimatorSettings, InseparableError, Topics, find_topics
 from jettopics.topics.classifier.scoring import RETRAININGS
-from jettopics.topics.uncertain import Alternative
 
 from ..filling.sums import Sums, SystemSums, block_name
 from ..planning.comparability import why_not_demixed
 from ..planning.observables import CLASSIFIER
-from ..planning.records import Plan, SystemPlan, Window
+from ..planning.records import Plan, SystemPlan
 from ..runtime.progress import progress_display
 from ..runtime.workers import Workers, local_workers
-
-
-@dataclass(frozen=True, eq=False)
-class NoTopics:
-    """Two samples that have no topics, and why."""
-
-    a: Mixture
-    b: Mixture
-    reason: str
-    swapped: bool = False
-
-    def varied(self, alternative: Alternative, other: Topics | NoTopics) -> NoTopics:
-        return replace(self, a=self.a.varied(alternative, other.a), b=self.b.varied(alternative, other.b))
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Fit:
-    """One system in one pT bin, separated by one observable.
-
-    Attributes:
-        cross_sections: Those of the samples "a" and "b" in pb, where they are known.
-    """
-
-    system: SystemPlan
-    sums: SystemSums
-    pt: Window | None
-    observable: str
-    smearing: float
-    found: Topics | NoTopics
-    cross_sections: dict[str, Uncertain]
-
-    def __repr__(self) -> str:
-        return f"<Fit of {self.system.name} at pT {self.pt}, by {block_name(self.observable, self.smearing)}>"
+from .linking import with_shared_fractions
+from .mixtures import cross_sections, mixtures_of
+from .records import Fit, NoTopics
 
 
 def fit(plan: Plan, sums: Sums, *, workers: int | Workers | None = None, progress: bool = True) -> list[Fit]:
-    """Subtract sidebands and find the topics. The sums serve any plan that differs in estimator or purity alone."""
+    """Subtract sidebands, find the topics, and link the systems.
+
+    The sums serve any plan that differs only in its estimator, purity or normalisation.
+    """
     jobs = {}
     for system in plan.systems:
         if (own := sums.systems.get(system.key)) is None:
@@ -75,44 +47,19 @@ def fit(plan: Plan, sums: Sums, *, workers: int | Workers | None = None, progres
             zip(jobs, pool.run(list(jobs.values()), display.bar("finding topics", len(jobs))), strict=True)
         )
 
-    fits = []
+    fits: dict[SystemPlan, list[Fit]] = defaultdict(list)
     for system in plan.systems:
-        own, places = sums.systems[system.key], product(system.windows, system.measurements)
-        for (pt, (observable, smearing)), found in zip(places, done[_job_key(system)], strict=True):
-            cross_sections = {
-                role: mixture.jets().linear(partial(np.multiply, picobarn))
-                for role, given, mixture in zip(
-                    "ab", "ba" if found.swapped else "ab", (found.a, found.b), strict=True
-                )
-                if (picobarn := own.samples[given].picobarn) and mixture.has()
-            }
-            fits.append(Fit(system, own, pt, observable, smearing, found, cross_sections))
-    return fits
+        own, places = sums.systems[system.key], product(enumerate(system.windows), system.measurements)
+        for ((pt_bin, pt), measurement), found in zip(places, done[_job_key(system)], strict=True):
+            sigmas = cross_sections(system, own, pt_bin, found.a, found.b, found.swapped)
+            fits[system].append(Fit(system, own, pt, *measurement, found, sigmas))
+    with threadpool_limits(1):
+        return with_shared_fractions(fits)
 
 
 def _job_key(system: SystemPlan) -> tuple[str, float, EstimatorSettings]:
     """A variation that leaves these as they are needs no fit of its own."""
     return system.key, system.purity, system.estimator
-
-
-def _mixtures(
-    sums: SystemSums, pt_bin: int, block: str, purity: float, training: int = 0
-) -> dict[str, Mixture]:
-    """The samples of one pT bin, with the sideband subtracted from A. Jets keep only the bins that they reach."""
-    mixtures = {
-        role: [one.sums, *one.retrained][training].mixture(pt_bin, block)
-        for role, one in sums.samples.items()
-    }
-    if all(mixture.has() for mixture in mixtures.values()):
-        if "sideband" in mixtures:
-            mixtures["a"] = mixtures["a"].purified(mixtures["sideband"], purity)
-        if sums.samples["a"].outline:
-            a, b = mixtures["a"].histogram(), mixtures["b"].histogram()
-            first, last = np.flatnonzero(a.variances + b.variances)[[0, -1]]
-            mixtures = {
-                role: mixture.rebinned(a.edges[first : last + 2]) for role, mixture in mixtures.items()
-            }
-    return mixtures
 
 
 def _fit_system(
@@ -125,7 +72,7 @@ def _fit_system(
 ) -> list[Topics | NoTopics]:
     found: list[Topics | NoTopics] = []
     for pt_bin, (name, sigma, quark_side) in product(range(len(sums.samples["a"].sums.sums)), measurements):
-        mixtures = _mixtures(sums, pt_bin, block_name(name, sigma), purity)
+        mixtures = mixtures_of(sums, pt_bin, block_name(name, sigma), purity)
         a, b, classified = mixtures["a"], mixtures["b"], name == CLASSIFIER.name
         empty = [f"sample {role} has no jets here" for role, mixture in mixtures.items() if not mixture.has()]
         try:
@@ -136,7 +83,7 @@ def _fit_system(
             ):
                 raise InseparableError(cause)
             again = [
-                _mixtures(sums, pt_bin, block_name(name, sigma), purity, 1 + k)
+                mixtures_of(sums, pt_bin, block_name(name, sigma), purity, 1 + k)
                 for k in range(RETRAININGS * classified)
             ]
             retrained = [(one["a"].histogram(), one["b"].histogram()) for one in again]

@@ -1,5 +1,7 @@
 """A total error, split by its sources."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -24,14 +26,31 @@ def error_sources(measured: Quantity) -> dict[str, float]:
     return {STATISTICAL: measured.stat, ESTIMATOR: float(estimator_part(measured, measured.error)), **varied}
 
 
-def error_table(result: Result) -> dict[str, list[float | None]]:
-    """The errors of both κ and both fractions by source. The estimator's finer parts are known for κ only."""
-    quantities = (result.kappa_ab, result.kappa_ba, result.fraction_a, result.fraction_b)
-    columns = [error_sources(quantity) for quantity in quantities]
+def error_table(result: Result) -> tuple[dict[str, Quantity], dict[str, list[float | None]]]:
+    """Some numbers by name, and their errors by source: the fractions, and both κ or else r."""
+    if result.independent is None:
+        numbers = {"κ (A/B)": result.kappa_ab, "κ (B/A)": result.kappa_ba}
+    else:
+        numbers = {"Gluon / quark": result.link.ratio if result.link else None}
+    quantities = {name: found for name, found in numbers.items() if found}
+    quantities |= {"Fraction of A": result.fraction_a, "Fraction of B": result.fraction_b}
+    columns = [error_sources(quantity) for quantity in quantities.values()]
     table: dict[str, list[float | None]] = {}
-    for source in columns[0]:
+    for source in columns[-1]:
         table[source] = [column.get(source, 0) for column in columns]
         if source == ESTIMATOR:
-            parts = {name: pair for name, pair in result.error_parts.items() if name != "stat"}
-            table |= {f"– of which {name}": [*pair, None, None] for name, pair in parts.items()}
-    return table | {TOTAL: [quantity.error for quantity in quantities]}
+            table |= {
+                f"– of which {name}": errors for name, errors in _parts(result, list(quantities.values()))
+            }
+    return quantities, table | {TOTAL: [quantity.error for quantity in quantities.values()]}
+
+
+def _parts(result: Result, quantities: Sequence[Quantity]) -> Iterator[tuple[str, list[float | None]]]:
+    """The estimator's finer parts, which are known for κ only; or what the shared fractions assume."""
+    if result.independent is None:
+        yield from (
+            (name, [*pair, None, None]) for name, pair in result.error_parts.items() if name != "stat"
+        )
+        return
+    for name in dict.fromkeys(name for quantity in quantities for name in quantity.assumptions):
+        yield name, [quantity.assumptions.get(name, 0) for quantity in quantities]

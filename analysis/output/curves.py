@@ -7,7 +7,7 @@ import numpy as np
 
 from jettopics.topics import Binned, Quantity, Unfolded
 
-from ..results.grouping import full_name, grouped, quantity_at
+from ..results.grouping import full_name, grouped, one_per_link, quantity_at
 from ..results.records import Entry, Ratios, Result, Results
 
 DENSITY = "Probability density"
@@ -27,6 +27,8 @@ OBSERVABLE = {
 FRACTIONS = {
     "fraction_a": "quark-like topic in A",
     "fraction_b": "quark-like topic in B",
+    "independent.fraction_a": "quark-like topic of independent DEMIX in A",
+    "independent.fraction_b": "quark-like topic of independent DEMIX in B",
     "truth.fraction_a": OBSERVABLE["quark_a"],
     "truth.fraction_b": OBSERVABLE["quark_b"],
 }
@@ -40,11 +42,17 @@ RAA = {
     "topics.quark": OBSERVABLE["quark_like"],
     "topics.gluon": OBSERVABLE["gluon_like"],
     "topics.ratio": "gluon-like over quark-like topic",
+    "independent.ratio": "gluon-like over quark-like topic of independent DEMIX",
     "truth.quark": OBSERVABLE["quark_b"],
     "truth.gluon": OBSERVABLE["gluon_b"],
     "truth.ratio": "labelled gluons over quarks in B",
 }
-MEANINGS = OBSERVABLE | FRACTIONS | SPECTRA | RAA
+ROUTES = {
+    "link.ratio": "gluon over quark R_AA from all routes, smooth in pT",
+    "link.by_yields": "gluon over quark R_AA from the yields",
+    "link.by_anchor": "gluon over quark R_AA from the quark anchor",
+}
+MEANINGS = OBSERVABLE | FRACTIONS | SPECTRA | RAA | ROUTES
 
 
 @dataclass(frozen=True)
@@ -121,6 +129,7 @@ def _against_pt(results: Results) -> Iterator[CurveSet]:
         ("fractions against pT", results.results, FRACTIONS, "Quark fraction"),
         ("spectra", results.results, SPECTRA, r"$\mathrm{d}\sigma/\mathrm{d}p_\mathrm{T}$ [pb/GeV]"),
         ("R_AA", results.raa, RAA, r"$R_\mathrm{AA}$"),
+        ("routes", one_per_link(results), ROUTES, r"Gluon / quark $R_\mathrm{AA}$"),
     ):
         for series in grouped((one for one in entries if one.pt), lambda one: (one.system, *one.key[2:])):
             if len(series) > 1 or paths is not FRACTIONS:

@@ -14,7 +14,7 @@ from jettopics.topics import Binned
 
 from ..results.grouping import full_name, quantity_at, unique_slugs
 from ..results.records import Entry, Result, Results
-from ..results.wording import verdict
+from ..results.wording import fraction_source, verdict
 from .breakdown import estimator_part
 from .curves import MEANINGS, CurveSet, curve_sets, stacked
 
@@ -32,6 +32,9 @@ NUMBERS = {
     "kappa_ba": r"$\kappa_{BA}$",
     "fraction_a": "quark-like fraction of A",
     "fraction_b": "quark-like fraction of B",
+    "link.ratio": "gluon over quark R_AA",
+    "independent.fraction_a": "quark-like fraction of A from independent DEMIX",
+    "independent.fraction_b": "quark-like fraction of B from independent DEMIX",
     "closure.fraction": "quark-like fraction of the third sample",
     "truth.fraction_a": "labelled quark fraction of A",
     "truth.fraction_b": "labelled quark fraction of B",
@@ -42,7 +45,8 @@ NUMBERS = {
 }
 ERRORS = (
     "The error stat is statistical; sys,estimator is that of the estimator of kappa (model, mode, range and "
-    "method); each sys,variation is the largest shift under one source of variations. They add in quadrature."
+    "method) and of what a link assumes; each sys,variation is the largest shift under one source of variations. "
+    "They add in quadrature."
 )
 # A table's name, description and variables, and the matrices if it is a table of covariances.
 HepDataTable = tuple[str, str, list["Variable"], list[np.ndarray]]
@@ -96,7 +100,13 @@ def _column(title: str, entries: Sequence[Entry], jets: str | None = None) -> Va
 
     column = Variable(title, is_independent=False, is_binned=False, zero_uncertainties_warning=False)
     entry, baseline = entries[0], getattr(entries[0], "baseline", None)
-    qualifiers = {"system": entry.title, "baseline": baseline, "topics from": entry.observable, "jets": jets}
+    qualifiers = {
+        "system": entry.title,
+        "baseline": baseline,
+        "topics from": entry.observable,
+        "method": entry.method,
+        "jets": jets,
+    }
     for name, value in qualifiers.items():
         if value:
             column.add_qualifier(name, _text(value))
@@ -137,10 +147,11 @@ def _numbers(result: Result, results: Results) -> HepDataTable:
     values = _filled(_column("Value", [result]), stacked(np.arange(len(rows) + 1), list(rows.values())))
     group = full_name(result, results)
     errors = "Without the variations, the errors" if results.format == 1 else "The total errors"
-    description = (
-        f"{group}: the reducibility factors and fractions, set by the {result.estimator} estimator. "
-        f"{errors} of the two fractions have the correlation {result.fraction_correlation:.3f}."
+    description = f"{group}: the fractions, {fraction_source(result)}."
+    description += f" The {result.estimator} estimator sets the reducibility factors." * bool(
+        result.estimator
     )
+    description += f" {errors} of the two fractions have the correlation {result.fraction_correlation:.3f}."
     if result.truth and (check := result.truth.irreducibility):
         anchors = {"kappa_qg": check.anchor_ab, "kappa_gq": check.anchor_ba}
         description += "".join(f" {key} is an upper limit." for key, at in anchors.items() if not at.levelled)

@@ -8,7 +8,7 @@ from typing import Any
 from jettopics.reconstruction.info import differences
 from jettopics.reconstruction.outline import Outline
 
-from .records import HistogramSample, JetSample, SystemPlan
+from .records import HistogramSample, JetSample, SystemPlan, Window
 
 # What any two samples must agree in; and beyond that, those of one system, and a system and its baseline.
 ALWAYS = {"radius", "z_cut", "beta", "sqrt_s", "mpi"}
@@ -110,3 +110,12 @@ def why_not_divided(
         difference(upper["a"], lower[x]) or difference(upper["b"], lower[y]) for x, y in ("ab", "ba")
     )
     return (crossed and straight) or _overlap(product((upper["a"], upper["b"]), (lower["a"], lower["b"])))
+
+
+def incompleteness(system: SystemPlan, pt: Window | None) -> str | None:
+    """Why the yields in this pT bin are too low, if they are."""
+    infos = filter(None, (sample.source.info for sample in system.jet_samples.values()))
+    threshold = max((info.source.get("generator", {}).get("pthat_min", 0) for info in infos), default=0)
+    if pt is None or (complete := threshold / COMPLETE_THRESHOLD) <= pt[0]:
+        return None
+    return f"With pthat_min = {threshold:g}, spectra and R_AA lack jets below about {complete:.0f} GeV."

@@ -21,6 +21,8 @@ OwnObservable = Observable | Callable[..., Any]
 CLASSIFIER = Observable(
     "classifier", jet_features, "Classifier score", quark_side="low", needs=("multiplicity",)
 )
+# The score from one training on all pT bins, which gives a baseline's anchors.
+POOLED_CLASSIFIER = "the pooled classifier"
 
 
 def as_observable(given: OwnObservable) -> Observable:

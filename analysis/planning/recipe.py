@@ -54,12 +54,14 @@ class Recipe(BaseModel):
 
     @property
     def source(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", include={"generator", "medium", "embedding"})
+        return self.model_dump(
+            mode="json", include={"generator", "medium", "embedding"}, exclude={"embedding": {"jets"}}
+        )
 
     def key(self) -> str:
         """A digest that changes whenever the jets might: with a setting, a background file or the code."""
         backgrounds = [file_digest(Path(name)) for name in self.embedding.files] if self.embedding else []
-        settings = self.model_dump(mode="json", exclude={"embedding": {"files"}})
+        settings = self.model_dump(mode="json", exclude={"embedding": {"files", "jets"}})
         return digest(settings, backgrounds, [package_versions()[name] for name in DECIDING_VERSIONS])
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
+import numpy as np
 from pydantic import TypeAdapter
 
 from jettopics.reconstruction import JetSettings
@@ -16,7 +17,7 @@ from jettopics.topics.uncertain import Alternative
 from ..results.records import Provenance
 from ..runtime.digests import derived_seed, digest
 from .jet_sources import JetSource
-from .observables import Catalogue
+from .observables import CLASSIFIER, POOLED_CLASSIFIER, Catalogue
 from .recipe import SampleRequest
 
 Background = Literal["none", "embedded"]
@@ -35,6 +36,11 @@ class JetSample:
     @property
     def columns(self) -> frozenset[str]:
         return self.source.columns if isinstance(self.source, JetSource) else frozenset(COLUMNS)
+
+    @property
+    def has_boson(self) -> bool:
+        info = self.source.info
+        return info.process == "gamma-jet" if info else {"photon_pt", "pt"} <= self.columns
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -59,6 +65,19 @@ class HistogramSample:
         )
 
 
+class Link(NamedTuple):
+    """Where a system's fractions come from.
+
+    Attributes:
+        quenched: False if the system is known to differ from that one by a background alone.
+    """
+
+    system: str
+    background: Background
+    quenched: bool
+    normalisation_error: float
+
+
 @dataclass(frozen=True, eq=False)
 class SystemPlan:
     """One system, with or without a background, in the nominal study or in one variation.
@@ -69,6 +88,12 @@ class SystemPlan:
         measurements: Each separating observable with each width of its smearing.
         windows: The bins of jet pT. None stands for a window that the inputs do not tell.
         calibration: The system whose labels convert the fractions, if one is named.
+        picobarn: The cross-section that a weight of 1 stands for, where the study states it, by role.
+        fractions: Stated ones: (A and B, pT bins, value and error).
+        unlinked: Why a system that has a medium could not be linked.
+        is_link_target: Whether another system is linked to it.
+        anchors_others: Whether its own anchors give the fractions of other systems.
+        matched_in: The samples on which the weights that match its spectra are chosen, in a wider pT window.
     """
 
     name: str
@@ -83,6 +108,35 @@ class SystemPlan:
     calibration: str | None
     seed: int
     notes: tuple[str, ...]
+    picobarn: Mapping[str, float]
+    fractions: np.ndarray | None
+    link: Link | None = None
+    unlinked: str | None = None
+    anchors_others: bool = False
+    is_link_target: bool = False
+    matched_in: SystemPlan | None = None
+
+    @property
+    def place(self) -> tuple[str, Background]:
+        return self.name, self.background
+
+    @property
+    def boson_role(self) -> str | None:
+        """The one of "a" and "b" that has a boson, if just one has."""
+        roles = [role for role, sample in self.jet_samples.items() if role in ("a", "b") and sample.has_boson]
+        return roles[0] if len(roles) == 1 else None
+
+    @property
+    def link_observable(self) -> str:
+        """The one in which links compare quark anchors."""
+        return "multiplicity" if self.jet_samples else self.measurements[0][0]
+
+    @property
+    def blocks(self) -> tuple[tuple[str, float], ...]:
+        """The separating observables that are summed: the measurements, and what linking needs."""
+        linking = [(self.link_observable, 0.0)] * bool(self.link or self.is_link_target)
+        pooled = [(POOLED_CLASSIFIER, 0.0)] * bool(self.anchors_others and self.jet_samples)
+        return tuple(dict.fromkeys([*self.measurements, *linking, *pooled]))
 
     @property
     def title(self) -> str:
@@ -106,8 +160,15 @@ class SystemPlan:
         """A digest of all that decides its sums. The estimator and the purity do not."""
         samples = {role: sample.key for role, sample in self.samples.items()}
         observables = list(self.observables.substructure), self.observables.charged_pt_min
-        separation = self.estimator.min_separation if "classifier" in self.observables.separating else None
-        return digest(self.name, self.seed, samples, observables, self.measurements, self.windows, separation)
+        separation = (
+            self.estimator.min_separation
+            if {CLASSIFIER.name, POOLED_CLASSIFIER} & dict(self.blocks).keys()
+            else None
+        )
+        matching = self.matched_in and self.matched_in.key
+        return digest(
+            self.name, self.seed, samples, observables, self.blocks, self.windows, separation, matching
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -49,7 +49,7 @@ def _recipes(study: Study, name: str, background: Background) -> Iterator[tuple[
             embedding=embedding,
         )
         check_threshold(recipe.generator, recipe.selection)
-        yield role, recipe, (system.jets or study.jets)[role != "a"]
+        yield role, recipe, ((embedding and embedding.jets) or system.jets or study.jets)[role != "a"]
 
 
 def generated_samples(studies: Mapping[str | None, Study]) -> dict[Place, dict[str, JetSample]]:
@@ -64,7 +64,7 @@ def generated_samples(studies: Mapping[str | None, Study]) -> dict[Place, dict[s
         for name, system in study.systems.items():
             for background in backgrounds(study, system) if system.generated else ():
                 for role, recipe, jets in _recipes(study, name, background):
-                    uncut = recipe.model_dump_json(exclude={"selection": set(RECUTS)})
+                    uncut = recipe.model_dump_json(exclude={"selection": set(RECUTS), "embedding": {"jets"}})
                     groups[jets, uncut].append(((variation, name, background), role, recipe))
     files = set()
     for (jets, _), members in groups.items():

@@ -7,6 +7,8 @@ from itertools import pairwise, product
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from jettopics.reconstruction import InputError, JetSettings, Ntuple, Observable
 from jettopics.reconstruction.errors import located
 from jettopics.reconstruction.recutting import OPEN_CUTS, RECUTS
@@ -20,6 +22,7 @@ from .comparability import VARIED, why_no_variation, why_not_demixed, why_not_di
 from .files import Inputs
 from .given_histograms import histogram_samples
 from .given_jets import jet_sample
+from .links import with_links
 from .observables import CLASSIFIER, Catalogue, OwnObservable, as_observable, missing_columns
 from .provenance import provenance
 from .recipe import SampleRequest
@@ -50,6 +53,7 @@ def plan(
     nominal: dict[str, SystemPlan] = {}
     systems: list[SystemPlan] = []
     for variation, varied in studies.items():
+        own_systems = []
         for name, system in varied.systems.items():
             for background in backgrounds(varied, system):
                 samples = generated.get((variation, name, background))
@@ -57,7 +61,8 @@ def plan(
                     found = _system(varied, name, background, samples, inputs, own)
                     stated = {key for key in VARIED if samples or varied.cuts.get(key) != study.cuts.get(key)}
                     _check_system(found, nominal.setdefault(name, found), stated)
-                systems.append(replace(found, variation=alternatives[variation] if variation else None))
+                own_systems.append(replace(found, variation=alternatives[variation] if variation else None))
+        systems += with_links(varied, own_systems)
     _check_cuts_act(studies, systems)
     spectra = bool(study.analysis.pt_bins)
     _check_baselines(systems, study.baselines, spectra)
@@ -131,7 +136,22 @@ def _system(
         calibration=system.calibration,
         seed=study.seed,
         notes=tuple(notes),
+        picobarn={role: 1 / weight for role, weight in zip("ab", system.luminosity or (), strict=False)},
+        fractions=_stated_fractions(name, system, len(windows)),
     )
+
+
+def _stated_fractions(name: str, system: System, bins: int) -> np.ndarray | None:
+    if (stated := system.fractions) is None:
+        return None
+    if wrong := {len(stated.a), len(stated.b)} - {1, bins}:
+        raise InputError(f"systems.{name}.fractions: there are {wrong.pop()} pairs for {bins} pT bins")
+    both = np.array([np.broadcast_to(rows, (bins, 2)) for rows in (stated.a, stated.b)])
+    if abs(np.sign(both[0, :, 0] - both[1, :, 0]).sum()) < bins:
+        raise InputError(
+            f"systems.{name}.fractions: one sample must have more quarks than the other, in every bin"
+        )
+    return both
 
 
 def _observables_of_jets(

@@ -7,7 +7,7 @@ from typing import Any
 from jettopics.topics import Quantity
 
 from ..runtime.text import slug
-from .records import Entry, Results
+from .records import Entry, Result, Results
 
 # File systems allow 255 characters, and a scratch file adds some.
 LONGEST_NAME = 150
@@ -52,3 +52,9 @@ def grouped[AnyEntry: Entry](
     for entry in entries:
         groups[key(entry)].append(entry)
     return list(groups.values())
+
+
+def one_per_link(results: Results) -> list[Result]:
+    """One result for each linked system and pT bin. Its other observables and smearings have the same fractions."""
+    linked = (one for one in results.results if isinstance(one, Result) and one.link and one.link.ratio)
+    return [group[0] for group in grouped(linked, lambda one: (one.system, one.background, one.pt))]

@@ -11,10 +11,12 @@ from jettopics.topics import Binned, Closure, Histogram, Quantity, Unfolded
 from jettopics.topics.arrays import Array
 from jettopics.topics.kappa import Anchor, FitQuality, KappaEstimate, RangeScan
 from jettopics.topics.kappa.records import Status
+from jettopics.topics.matching import Matching
 
 from ..runtime.text import describe
 
 FORMAT = 2
+Method = Literal["anchors", "linked", "given"]
 
 
 class Record(BaseModel):
@@ -52,6 +54,7 @@ class Truth(Record):
         quark: The histogram of A's labelled quark jets.
         gluon: That of its gluon jets.
         irreducibility: The estimate behind κ_qg (its `kappa_ab`) and κ_gq.
+        distance: For "a" and "b", what each cause adds to the labels' fraction on the way to the result's.
     """
 
     fraction_a: Quantity | None
@@ -61,6 +64,7 @@ class Truth(Record):
     quark: Histogram | None
     gluon: Histogram | None
     irreducibility: Estimate | None
+    distance: dict[str, dict[str, float]] = {}
 
 
 class Input(Record):
@@ -94,8 +98,67 @@ class Spectrum(Record):
     gluon_like: Quantity | None = None
 
 
+class MatchedCurves(Record):
+    """One kinematic variable at unit area: in the boson's sample before and after the weights, and in the other.
+
+    Attributes:
+        quark_rich_before: The boson's sample over the other, for the jets of low multiplicity that stand for quarks.
+    """
+
+    before: Binned
+    after: Binned
+    other: Binned
+    quark_rich_before: Binned
+    quark_rich_after: Binned
+
+
+class MatchedSpectra(Record):
+    """The weight (pT,boson / pivot)^(−power) exp(eta_slope η²) of one system, and what it does there.
+
+    Attributes:
+        chosen_in: The system in which it makes the quark spectra alike.
+    """
+
+    system: str
+    background: Literal["none", "embedded"]
+    chosen_in: str
+    weight: Matching
+    pt: MatchedCurves | None
+    eta: MatchedCurves | None
+
+
+class Independent(Record):
+    """What DEMIX gives in this bin by itself, where the result has better fractions."""
+
+    status: Literal[Status, "refused"]
+    reason: str | None
+    fraction_a: Quantity | None
+    fraction_b: Quantity | None
+
+
+class Linking(Record):
+    """How a result follows from the fractions of `baseline`. Each quantity is r = R_gluon / R_quark.
+
+    Attributes:
+        ratio: From all routes together, smooth in pT. None if only a background sets the two systems apart.
+        by_yields: From the yields of this bin alone.
+        by_anchor: From its quark anchor alone.
+        tension: The test of the two routes over all bins: how many σ the anchor's r lies below the yields'.
+    """
+
+    baseline: str
+    ratio: Quantity | None = None
+    by_yields: Quantity | None = None
+    by_anchor: Quantity | None = None
+    tension: float | None = None
+
+
 class Entry(Record):
-    """What was measured. `pt` is None where the inputs do not say."""
+    """What was measured. `pt` is None where the inputs do not say.
+
+    Attributes:
+        method: Where the fractions come from: the system's own anchors, a link to a baseline, or the study file.
+    """
 
     system: str
     pt: tuple[float, float] | None
@@ -105,6 +168,7 @@ class Entry(Record):
     status: Literal[Status, "refused"]
     reason: str | None = None
     notes: tuple[str, ...] = ()
+    method: Method = "anchors"
 
     @property
     def key(self) -> tuple[Any, ...]:
@@ -139,8 +203,11 @@ class Entry(Record):
 class Result(Entry):
     """The topics of one system. A is the sample richer in the quark-like topic.
 
+    Both κ and the estimators are always those of DEMIX in this bin by itself, and are None if that finds no topics.
+
     Attributes:
-        estimator: The one that set the result; `fit` is its quality.
+        independent: Its status and fractions, where the result's are others.
+        estimator: The one that set κ; `fit` is its quality.
         error_parts: The estimator's errors of (κ_AB, κ_BA) by source, without the study's variations.
         estimators: Each estimator on its own.
         skipped: Why others did not apply.
@@ -151,18 +218,18 @@ class Result(Entry):
     """
 
     status: Status
-    kappa_ab: Quantity
-    kappa_ba: Quantity
+    kappa_ab: Quantity | None = None
+    kappa_ba: Quantity | None = None
     fraction_a: Quantity
     fraction_b: Quantity
     fraction_correlation: float
     truth: Truth | None
-    estimator: str
-    fit: FitQuality
-    error_parts: dict[str, tuple[float, float]]
-    estimators: dict[str, Estimate]
-    skipped: dict[str, str]
-    separation: float
+    estimator: str | None = None
+    fit: FitQuality | None = None
+    error_parts: dict[str, tuple[float, float]] = {}
+    estimators: dict[str, Estimate] = {}
+    skipped: dict[str, str] = {}
+    separation: float | None = None
     swapped: bool
     a: Input
     b: Input
@@ -172,6 +239,8 @@ class Result(Entry):
     scan: RangeScan | None = None
     parton_fractions: PartonFractions | None = None
     spectra: dict[str, Spectrum] = {}
+    independent: Independent | None = None
+    link: Linking | None = None
 
     def __repr__(self) -> str:
         answer = f"{self.status}, fractions {self.fraction_a} and {self.fraction_b}"
@@ -203,6 +272,8 @@ class Refusal(Entry):
     closure: None = None
     scan: None = None
     parton_fractions: None = None
+    independent: None = None
+    link: None = None
     error_parts: dict[str, None] = {}
     estimators: dict[str, None] = {}
     skipped: dict[str, None] = {}
@@ -234,21 +305,29 @@ class Modification(Entry):
 
 
 class Suppression(Record):
-    """R_AA of quark and of gluon jets, the ratio of the gluons' to the quarks', and the two's correlation."""
+    """R_AA of quark and of gluon jets, the ratio of the gluons' to the quarks', and the two's correlation.
 
-    quark: Quantity
-    gluon: Quantity
+    The ratio needs only fractions, so it is there without the yields too.
+    """
+
+    quark: Quantity | None = None
+    gluon: Quantity | None = None
     ratio: Quantity
-    correlation: float
+    correlation: float | None = None
 
 
 class Raa(Entry):
-    """Sample B's cross-section per nucleon collision over the baseline's: for all jets, topics and labels."""
+    """Sample B's cross-section per nucleon collision over the baseline's: for all jets, topics and labels.
+
+    Attributes:
+        independent: The ratio that DEMIX gives in each system by itself, where `topics` has a better one.
+    """
 
     baseline: str
     all: Quantity | None = None
     topics: Suppression | None = None
     truth: Suppression | None = None
+    independent: Suppression | None = None
 
 
 class Provenance(Record):
@@ -275,6 +354,7 @@ class Results(Record):
     results: tuple[Annotated[Result | Refusal, Field(discriminator="status")], ...]
     modification: tuple[Modification, ...] = ()
     raa: tuple[Raa, ...] = ()
+    matching: tuple[MatchedSpectra, ...] = ()
 
     def __repr__(self) -> str:
         from .terminal import summary_text

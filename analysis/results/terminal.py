@@ -10,7 +10,7 @@ from rich.text import Text
 
 from jettopics.reconstruction import NtupleInfo
 
-from .grouping import full_name, quantity_at
+from .grouping import full_name, one_per_link, quantity_at
 from .records import Entry, Results
 from .wording import brief, has_own_reason, verdict
 
@@ -33,6 +33,12 @@ RAA_COLUMNS = {
     "truth.gluon": "labels",
     "topics.ratio": "gluon/quark",
     "truth.ratio": "labels",
+    "independent.ratio": "independent",
+}
+# Beside shared fractions, those of DEMIX in each bin by itself say more than its κ.
+SHARED_COLUMNS = {path: heading for path, heading in FRACTION_COLUMNS.items() if "kappa" not in path} | {
+    "independent.fraction_a": "independent A",
+    "independent.fraction_b": "independent B",
 }
 
 
@@ -49,6 +55,11 @@ def _table(header: Sequence[str], rows: Sequence[Sequence[str]], numbers: Sequen
 
 
 def _entry_table(results: Results, entries: Sequence[Entry], title: str, columns: dict[str, str]) -> str:
+    columns = {
+        path: heading
+        for path, heading in columns.items()
+        if "independent" not in path or any(quantity_at(entry, path) for entry in entries)
+    }
     rows = [
         [full_name(entry, results), *(brief(quantity_at(entry, path)) for path in columns), entry.status]
         for entry in entries
@@ -72,8 +83,9 @@ def _remarks(results: Results) -> str:
 
 
 def _sections(results: Results) -> Iterator[str]:
-    yield _entry_table(results, results.results, "", FRACTION_COLUMNS)
-    if len(results.results) == 1 and (only := results.results[0]).status != "refused":
+    shared = any(result.independent for result in results.results)
+    yield _entry_table(results, results.results, "", SHARED_COLUMNS if shared else FRACTION_COLUMNS)
+    if len(results.results) == 1 and (only := results.results[0]).status != "refused" and not shared:
         rows = [
             [
                 name + " (sets the result)" * (name == only.estimator),
@@ -96,6 +108,16 @@ def _sections(results: Results) -> Iterator[str]:
     ]
     yield _table(["third sample", "quark-like", "χ² / dof", "p"], rows)
     yield _entry_table(results, results.raa, "R_AA", RAA_COLUMNS)
+    rows = [
+        [
+            f"{full_name(one, results)} to {link.baseline}",
+            *map(brief, (link.ratio, link.by_yields, link.by_anchor)),
+            "–" if link.tension is None else f"{abs(link.tension):.1f}σ",
+        ]
+        for one in one_per_link(results)
+        if (link := one.link)
+    ]
+    yield _table(["link", "gluon/quark", "by yields", "by quark anchor", "routes apart"], rows)
     yield _remarks(results)
 
 

@@ -4,7 +4,7 @@ import math
 
 from jettopics.topics import Quantity
 
-from .records import Entry, Results
+from .records import Entry, Refusal, Result, Results
 
 # An error is seldom known to a tenth of itself, so sides that are closer than that count as equal.
 ASYMMETRY_SHOWN = 0.1
@@ -34,6 +34,13 @@ def measured(quantity: Quantity | None) -> str:
 def verdict(entry: Entry) -> str:
     """An entry's status with its reason."""
     return f"{entry.status.replace('-', ' ').capitalize()}: {entry.reason}"
+
+
+def fraction_source(result: Result | Refusal) -> str:
+    """Where its fractions come from."""
+    if result.link:
+        return f"linked to {result.link.baseline}"
+    return "as stated" if result.method == "given" else "from its own anchors"
 
 
 def has_own_reason(comparison: Entry, results: Results) -> bool:

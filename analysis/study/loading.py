@@ -15,7 +15,7 @@ from ..results.records import load_results
 from ..runtime.digests import file_digest
 from .model import Study
 from .validation import folded, validated
-from .variations import patched, varied_studies
+from .variations import patched, varied_studies, with_one_size
 
 log = logging.getLogger("jettopics")
 
@@ -58,6 +58,8 @@ def load_study(study: str | Path = "quick", **changes: Any) -> Study:
             typed = validated(Study, _parsed(path)).model_dump(exclude_unset=True)
             loaded = validated(Study, with_files(typed, partial(_anchored, path.resolve().parent)))
         varied_studies(loaded)
+    if path.parent == PRESET_FOLDER and "jets" in map(folded, changes):
+        loaded = with_one_size(loaded)
     return patched(loaded, changes)
 
 

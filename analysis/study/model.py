@@ -19,10 +19,22 @@ Name = Annotated[str, StringConstraints(pattern=r"^[^\x00-\x1f\x7f]+$", max_leng
 Names = Annotated[tuple[str, ...], OneOrMore]
 Widths = Annotated[tuple[Annotated[float, Field(ge=0, le=100)], ...], OneOrMore, Field(min_length=1)]
 JetCount = Annotated[int, Field(ge=1, le=10**9)]
-JetCounts = Annotated[
-    tuple[JetCount, JetCount],
-    BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given] * 2),
+ForBoth = BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given] * 2)
+JetCounts = Annotated[tuple[JetCount, JetCount], ForBoth]
+Fraction = tuple[Annotated[float, Field(ge=0, le=1)], Annotated[float, Field(ge=0, le=1)]]
+FractionPerBin = Annotated[
+    tuple[Fraction, ...],
+    BeforeValidator(
+        lambda given: (
+            given
+            if isinstance(given, list | tuple)
+            and given
+            and all(isinstance(one, list | tuple) for one in given)
+            else [given]
+        )
+    ),
 ]
+Luminosities = Annotated[tuple[Annotated[float, Field(gt=0)], Annotated[float, Field(gt=0)]], ForBoth]
 Combine = Literal["auto", "pool", "add"]
 
 
@@ -52,6 +64,10 @@ class AnalysisSettings(Settings):
     baselines: Names | None = Field(
         None, description="The systems by which all others are divided. Unset: pp, or else the first system."
     )
+    match_spectra: bool = Field(
+        True,
+        description="Weight γ+jet so that its quark jets have the pT and η spectra of the dijets' quark jets.",
+    )
 
     @model_validator(mode="after")
     def _bins_rise(self) -> Self:
@@ -64,7 +80,19 @@ class EmbeddingSettings(BackgroundSettings):
     """With this table, each generated system is also measured inside a heavy-ion background."""
 
     files: Names = Field((), description="Event files to take the background from, in place of the model.")
+    jets: JetCounts | None = Field(
+        None, description="Other sizes for the embedded samples than their systems have."
+    )
     subtraction: SubtractionSettings = SubtractionSettings()
+
+
+class StatedFractions(Settings):
+    """Quark fractions from elsewhere, such as a calculation, in place of measured ones."""
+
+    a: FractionPerBin = Field(
+        description="That of sample A as [value, error], or one such pair for each pT bin."
+    )
+    b: FractionPerBin = Field(description="That of sample B.")
 
 
 class SubstructureHistograms(Settings):
@@ -102,6 +130,24 @@ class System(Settings):
     calibration: str | None = Field(
         None, description="The system whose labels convert these fractions to parton labels. Unset: this one."
     )
+    link: Name | Literal[False] | None = Field(
+        None,
+        description="The system from whose fractions this one's follow, or false for DEMIX on its own. "
+        "Unset: a baseline without a medium, if this system is known to have one.",
+    )
+    luminosity: Luminosities | None = Field(
+        None,
+        description="The summed weight that 1 pb gives, or a pair [A, B], for samples that record no cross-section. "
+        "In PbPb it counts nucleon collisions.",
+    )
+    normalisation_error: float | None = Field(
+        None,
+        ge=0,
+        le=1,
+        description="The relative error of σ_A/σ_B over the same in the system of `link`. "
+        "Unset: 0.01 if jettopics generated both, or else 0.03.",
+    )
+    fractions: StatedFractions | None = None
     medium: MediumSettings | None = None
     branches: BranchMap | None = None
     histograms: dict[Name, SubstructureHistograms] = {}
@@ -127,10 +173,16 @@ class System(Settings):
         if bool(self.a) != bool(self.b):
             raise ValueError("name both samples, a and b, or neither to generate them")
         of_generated = {"jets", "forward_eta", "medium"}
-        changed = set(self.model_dump(exclude_defaults=True, exclude={"calibration"}))
+        changed = set(
+            self.model_dump(
+                exclude_defaults=True, exclude={"calibration", "link", "fractions", "normalisation_error"}
+            )
+        )
         if stray := changed - of_generated if self.generated else changed & of_generated:
             kind = "a generated system" if self.generated else "a system whose samples are given"
             raise ValueError(f"{', '.join(sorted(stray))} cannot be set for {kind}")
+        if self.fractions and self.link:
+            raise ValueError("state either the fractions or a link, not both")
         if not self.sideband and (self.purity < 1 or self.purity_error > 0):
             raise ValueError("a purity needs a sideband to subtract")
         if self.purity_error >= self.purity:
@@ -211,11 +263,11 @@ class Study(Settings):
     def _is_consistent(self) -> Self:
         named = {
             *self.baselines,
-            *(system.calibration for system in self.systems.values() if system.calibration),
+            *(name for system in self.systems.values() for name in (system.calibration, system.link) if name),
         }
         if unknown := sorted(named - set(self.systems)):
             raise ValueError(
-                f"the baseline or calibration {unknown[0]!r} is none of the systems {list(self.systems)}"
+                f"the baseline, link or calibration {unknown[0]!r} is none of the systems {list(self.systems)}"
             )
         for table, names in {"systems": list(self.systems), "variations": list(self.variations)}.items():
             if len({slug(name) for name in names}) < len(names):

@@ -18,6 +18,12 @@ def patched(study: Study, changes: Mapping[str, Any]) -> Study:
     return validated(Study, {"systems": systems, **stated, "selection": study.stated_selection}, changes)
 
 
+def with_one_size(study: Study) -> Study:
+    """The study with its `jets` in every generated sample."""
+    systems = {"systems": {name: {"jets": None} for name, system in study.systems.items() if system.jets}}
+    return patched(study, systems | ({"embedding": {"jets": None}} if study.embedding else {}))
+
+
 def variations(study: Study) -> dict[str, Variation]:
     """The named variations, and a pair for each photon purity that has an error."""
     found = dict(study.variations)

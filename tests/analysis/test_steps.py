@@ -59,7 +59,7 @@ def test_jets_are_read_once_for_all_variations_and_never_for_another_estimator(r
     settings = {
         "systems": {"pp": system("pp", 1, 3000, pt=(70, 110))},
         "selection": {"pt": (80, 100)},
-        "analysis": {"substructure": "mass", "smearing": [0, 3]},
+        "analysis": {"substructure": "mass", "smearing": [0, 3], "match_spectra": False},
         "variations": {
             "scale": {"detector": {"jet_energy_scale": 1.02}},
             "central": {"selection": {"eta_max": 0.8}},

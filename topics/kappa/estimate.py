@@ -20,7 +20,7 @@ from jettopics.topics.kappa.roc_fit import fit_roc_slopes
 from jettopics.topics.kappa.selection import UsableJets, select_jets
 from jettopics.topics.kappa.settings import EstimatorSettings
 from jettopics.topics.kappa.skew_normal import fit_skew_normals
-from jettopics.topics.kappa.status import judge
+from jettopics.topics.kappa.status import judge, sample_fault
 
 DEFAULT_SETTINGS = EstimatorSettings()
 # The first of these that describes the data sets the result. benchmarks/toys.py is the ground for the order.
@@ -80,6 +80,7 @@ def estimate_kappas(
         separation=jets.separation,
         notes=tuple(notes),
         scan=jets.scan,
+        sample_fault=sample_fault(jets),
     )
 
 

@@ -140,6 +140,7 @@ class KappaResult:
         separation: The significance of the difference between the samples, in σ.
         notes: What a reader should look into.
         scan: κ against the range, if there are enough bins.
+        sample_fault: The part of `reason` that is about the samples, and holds whatever gives their fractions.
     """
 
     default: KappaEstimate
@@ -151,3 +152,4 @@ class KappaResult:
     separation: float
     notes: tuple[str, ...]
     scan: RangeScan | None = None
+    sample_fault: str | None = None

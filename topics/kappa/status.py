@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from jettopics.topics.kappa.axis_ends import SMALL_EXCLUSION
-from jettopics.topics.kappa.records import KappaEstimate, Status
+from jettopics.topics.kappa.records import Anchor, KappaEstimate, Status
 from jettopics.topics.kappa.selection import UsableJets
 from jettopics.topics.quantity import Quantity
 
@@ -27,14 +27,22 @@ def judge(
 ) -> tuple[Status, str | None]:
     """The status and its reason. `estimates` holds every estimator that ran, shown or not."""
     doubts = [*_few_jets(jets, default), *_pauses(jets), *_misfits(default.estimator, estimates)]
-    if (share := sum(found.share for found in jets.strays)) > MAX_LOST_SHARE:
-        doubts.append(
-            f"Up to {share:.0%} of a sample belongs to neither topic, and counts in its fraction. Remove those jets."
-        )
+    doubts += _foreign_jets(jets)
     limits = [*_open_ends(jets), *_lost_anchors(jets), *_limits(default)]
-    if doubts or max(end.missing for end in jets.ends) > MAX_LOST_SHARE:
+    if doubts or sample_fault(jets):
         return "unreliable", " ".join(doubts + limits)
     return ("upper-limit", " ".join(limits)) if limits else ("ok", None)
+
+
+def sample_fault(jets: UsableJets) -> str | None:
+    """What is wrong with the samples themselves, and so spoils fractions from any source."""
+    is_cut = max(end.missing for end in jets.ends) > MAX_LOST_SHARE
+    return " ".join([*_foreign_jets(jets), *(_open_ends(jets) if is_cut else ())]) or None
+
+
+def _foreign_jets(jets: UsableJets) -> Iterator[str]:
+    if (share := sum(found.share for found in jets.strays)) > MAX_LOST_SHARE:
+        yield f"Up to {share:.0%} of a sample belongs to neither topic, and counts in its fraction. Remove those jets."
 
 
 def _few_jets(jets: UsableJets, default: KappaEstimate) -> Iterator[str]:
@@ -106,9 +114,13 @@ def _lost_anchors(jets: UsableJets) -> Iterator[str]:
 
 
 def _limits(default: KappaEstimate) -> Iterator[str]:
-    for symbol, anchor, effect in zip(SYMBOLS, (default.anchor_ab, default.anchor_ba), EFFECTS, strict=True):
-        if not anchor.levelled:
-            yield (
-                f"The ratio of the samples is not seen to level off at {anchor.position:.3g}, so {symbol} is an "
-                f"upper limit: {effect}."
-            )
+    anchors = enumerate((default.anchor_ab, default.anchor_ba))
+    return (limit_reason(end, anchor) for end, anchor in anchors if not anchor.levelled)
+
+
+def limit_reason(end: int, anchor: Anchor) -> str:
+    """For κ_AB at `end` 0, and κ_BA at 1."""
+    return (
+        f"The ratio of the samples is not seen to level off at {anchor.position:.3g}, so {SYMBOLS[end]} is an "
+        f"upper limit: {EFFECTS[end]}."
+    )

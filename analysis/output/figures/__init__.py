@@ -86,3 +86,13 @@ def plot_spectra(results: Results, result: Entry | None = None, *, style: str | 
 def plot_raa(results: Results, raa: Entry | None = None, *, style: str | None = None) -> Figure:
     """R_AA of all jets and of each topic in all pT bins, and the gluons' over the quarks', beside the labels."""
     return find_figure(results, "R_AA", raa).draw(style)
+
+
+def plot_routes(results: Results, result: Entry | None = None, *, style: str | None = None) -> Figure:
+    """Gluon over quark R_AA of a linked system: from its yields, from its quark anchor, and from both."""
+    return find_figure(results, "routes", result).draw(style)
+
+
+def plot_matching(results: Results, result: Entry | None = None, *, style: str | None = None) -> Figure:
+    """The jet pT and η of both samples of `result`'s system, before and after the weights that match them."""
+    return find_figure(results, "matching", result).draw(style)

@@ -63,7 +63,7 @@ def modification(found: CurveSet) -> Figure:
 
 def fractions_against_pt(found: CurveSet) -> Figure:
     figure = new_figure(found.entries)
-    _draw(figure.axes[0], found.curves, "fraction", "truth.fraction", bars=True)
+    _draw(figure.axes[0], found.curves, "fraction", "truth.fraction", "independent", bars=True)
     x_axis(figure.axes[0], found.titles[0], found.edges)
     y_limits(figure.axes[0], found.titles[1], 0, 1.03)
     return figure
@@ -87,12 +87,28 @@ def spectra(found: CurveSet) -> Figure:
 
 
 def raa(found: CurveSet) -> Figure:
-    heights = [1.8, 1.1] if len(found.curves) > 1 else [2.2]
-    figure = new_figure(found.entries, heights, note=f"Sample B. {origin(*found.entries)}")
     upper = ("topics.quark", "topics.gluon", "all", "truth.quark", "truth.gluon")
-    panels = ((found.titles[1], upper), ("Gluon / quark", ("topics.ratio", "truth.ratio")))
-    for axes, (label, keys) in zip(figure.axes, panels, strict=False):
+    panels = [
+        (found.titles[1], upper, 1.8),
+        ("Gluon / quark", ("topics.ratio", "truth.ratio", "independent"), 1.3),
+    ]
+    panels = [panel for panel in panels if any(key.startswith(panel[1]) for key in found.curves)]
+    heights = [height for *_, height in panels] if len(panels) > 1 else [2.2]
+    figure = new_figure(found.entries, heights, note=f"Sample B. {origin(*found.entries)}")
+    for axes, (label, keys, _) in zip(figure.axes, panels, strict=True):
         y_axis(axes, label, _draw(axes, found.curves, *keys, bars=True), include=[0], guide=1)
+    x_axis(axes, found.titles[0], found.edges)
+    return figure
+
+
+def routes(found: CurveSet) -> Figure:
+    link = next(entry.link for entry in found.entries if isinstance(entry, Result) and entry.link)
+    test = (
+        "only one route applies" if link.tension is None else f"the routes are {abs(link.tension):.1f}σ apart"
+    )
+    figure = new_figure(found.entries, note=f"Linked to {link.baseline}; {test}")
+    (axes,) = figure.axes
+    y_axis(axes, found.titles[1], _draw(axes, found.curves, "link"), include=[0], guide=1)
     x_axis(axes, found.titles[0], found.edges)
     return figure
 
@@ -103,8 +119,9 @@ def _draw(axes: Axes, curves: Mapping[str, Binned], *prefixes: str, bars: bool =
     for key in keys:
         symbol, shift = CURVES[key]
         if "marker" in symbol:
-            # The band of all jets' R_AA would hide those of the topics.
-            points(axes, curves[key], symbol, shift=shift, share=0.15 if key == "all" else 1)
+            # Wide bands of these would hide that of the result.
+            beside = key.startswith(("all", "independent", "link.by"))
+            points(axes, curves[key], symbol, shift=shift, share=0.12 if beside else 1)
         else:
             steps(axes, curves[key], symbol, bars_at=shift if bars else None)
     return [curves[key] for key in keys]

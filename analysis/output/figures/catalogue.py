@@ -35,7 +35,7 @@ class PlannedFigure:
 
     def draw(self, style: str | None = None) -> StyledFigure:
         # These import matplotlib, which planning does without.
-        from . import binned, inputs, layout, ratios, summary
+        from . import binned, inputs, layout, matching, ratios, summary
 
         functions: dict[str, Any] = {
             "fractions": summary.fractions,
@@ -49,6 +49,8 @@ class PlannedFigure:
             "fractions against pT": binned.fractions_against_pt,
             "spectra": binned.spectra,
             "R_AA": binned.raa,
+            "routes": binned.routes,
+            "matching": matching.control,
         }
         with styled(style):
             figure = functions.get(self.kind, binned.distribution)(*self.arguments)
@@ -59,7 +61,7 @@ class PlannedFigure:
 
 def planned_figures(results: Results) -> list[PlannedFigure]:
     """Those that have something to show, the answers first."""
-    plans = [*_fractions(results), *_fits(results), *_curves(results)]
+    plans = [*_fractions(results), *_fits(results), *_curves(results), *_matchings(results)]
     names = unique_slugs(f"{plan.group * (plan.kind != 'fractions')} {plan.name}" for plan in plans)
     return [replace(plan, name=name) for plan, name in zip(plans, names, strict=True)]
 
@@ -112,6 +114,16 @@ def _fits(results: Results) -> Iterator[PlannedFigure]:
         ):
             if exists:
                 yield PlannedFigure(kind, full_name(result, results), kind, [result], (result, *arguments))
+
+
+def _matchings(results: Results) -> Iterator[PlannedFigure]:
+    for found in results.matching:
+        entries = [
+            one for one in results.results if (one.system, one.background) == (found.system, found.background)
+        ]
+        if entries and (found.pt or found.eta):
+            plain = [one.model_copy(update={"smearing": 0}) for one in entries]
+            yield PlannedFigure("matching", plain[0].title, "matching", entries, (plain, found))
 
 
 def _curves(results: Results) -> Iterator[PlannedFigure]:

@@ -16,6 +16,7 @@ from .layout import new_figure
 from .marks import DATA, GUIDE, SAMPLES, marker_size, points
 from .ranges import extent, x_axis, y_axis, y_limits
 from .samples import bins_joined, density, drawable_samples, rebinned
+from .text import independent_origin
 
 # With its symbol, a longer name would not fit a column.
 LONGEST_NAME = 36
@@ -53,7 +54,7 @@ def samples(result: Result | Refusal, x_title: str) -> Figure:
     curves = {role: rebinned(density(one), joined) for role, one in drawable_samples(result).items()}
     fitted = [name for name, found in result.estimators.items() if found and found.expected is not None]
     fits = [name for name in fitted if name in (result.estimator, FITS_SHAPES)]
-    figure = new_figure([result], [2.3] + [0.8] * len(fits))
+    figure = new_figure([result], [2.3] + [0.8] * len(fits), note=independent_origin(result))
     top, *lower = figure.axes
     for role, curve in curves.items():
         points(top, curve, SAMPLES[role] | {"label": f"{role.upper()}: {names[role]}"}, share=0)

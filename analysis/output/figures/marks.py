@@ -33,6 +33,8 @@ CURVES: dict[str, tuple[Symbol, float]] = {
     "truth.fraction_a": ({"color": GREEN, "label": "Labels, sample A"}, 0),
     "fraction_b": (SAMPLES["b"] | {"label": "Topics, sample B"}, 0.1),
     "truth.fraction_b": ({"color": PURPLE, "label": "Labels, sample B"}, 0),
+    "independent.fraction_a": (SAMPLES["a"] | {"markerfacecolor": "white", "label": "Independent, A"}, -0.3),
+    "independent.fraction_b": (SAMPLES["b"] | {"markerfacecolor": "white", "label": "Independent, B"}, 0.3),
     "spectrum.all": (ALL_JETS, 0),
     "spectrum.quark_like": (QUARK_LIKE, -0.1),
     "spectrum.gluon_like": (GLUON_LIKE, 0.1),
@@ -42,6 +44,10 @@ CURVES: dict[str, tuple[Symbol, float]] = {
     "truth.quark": ({"color": QUARKS, "label": "Quarks by label"}, -0.3),
     "truth.gluon": ({"color": GLUONS, "label": "Gluons by label"}, 0.3),
     "topics.ratio": (DATA | {"label": "Ratio of topics"}, 0.1),
+    "independent.ratio": (SKY | {"markerfacecolor": "white", "label": "Independent DEMIX"}, -0.15),
+    "link.ratio": (DATA | {"label": "Result"}, 0),
+    "link.by_yields": (ORANGE | {"label": "Yields alone"}, -0.25),
+    "link.by_anchor": (SKY | {"label": "Quark anchor alone"}, 0.25),
     "truth.ratio": ({"color": "black", "label": "Ratio by label"}, 0),
 }
 

@@ -17,7 +17,7 @@ from .layout import new_figure
 from .marks import BAND, DATA, GUIDE, SERIES, SKY, points, row_point
 from .ranges import row_axis, x_axis, y_axis
 from .samples import bins_joined
-from .text import origin
+from .text import independent_origin
 
 # Sparse bins are shown merged until both samples together have this many jets, so that a ratio's error means something.
 LEAST_JETS = 20
@@ -38,13 +38,12 @@ def bin_ratio(pair: Pair, side: int) -> Binned:
 
 
 def of_samples(result: Result | Refusal, pair: Pair, x_title: str) -> Figure:
-    if isinstance(result, Refusal):
-        figure = new_figure([result], columns=2)
+    if isinstance(result, Refusal) or not result.estimator:
+        figure = new_figure([result], columns=2, note=independent_origin(result))
     else:
-        fits, note = result.estimators, f"{origin(result)}; {result.estimator} sets the result"
+        fits, note = result.estimators, f"{independent_origin(result)}; {result.estimator} sets κ"
         figure = new_figure([result], [2.6, 0.22 * (len(fits) + 1)], columns=2, note=note)
-        for side, (kappa, index) in enumerate(((result.kappa_ab, "AB"), (result.kappa_ba, "BA"))):
-            best = kappa, _side(fits[result.estimator], side)[1]
+        for side, (index, best) in enumerate(_best(result).items()):
             _draw_fits(figure.axes[side], pair, side, fits, best, index)
             kappas = {name: _side(estimate, side) for name, estimate in fits.items()}
             _kappa_rows(figure.axes[2 + side], kappas | {"result": best}, index)
@@ -63,19 +62,25 @@ def of_labelled_jets(result: Result, truth: Any, x_title: str) -> Figure:
 
 
 def against_range(result: Result, scan: RangeScan, x_title: str) -> Figure:
-    figure = new_figure([result], columns=2)
-    fits = result.estimators[result.estimator]
-    for side, (axes, kappa, index) in enumerate(
-        zip(figure.axes, (result.kappa_ab, result.kappa_ba), ("AB", "BA"), strict=True)
-    ):
+    figure = new_figure([result], columns=2, note=independent_origin(result))
+    for side, (axes, (index, best)) in enumerate(zip(figure.axes, _best(result).items(), strict=True)):
         ends, kappas, errors = scan.ends[side], scan.kappas[side], scan.errors[side]
-        _draw_result(axes, (kappa, _side(fits, side)[1]), index)
+        _draw_result(axes, best, index)
         axes.errorbar(
             ends, kappas, errors, linestyle="", ms=3.6, label="Ratio fit without the jets beyond", **SKY
         )
         x_axis(axes, x_title, [ends.min() - 0.05 * np.ptp(ends), ends.max() + 0.05 * np.ptp(ends)])
         axes.set(ylabel=rf"$\kappa_\mathrm{{{index}}}$ up to this end of the range")
     return figure
+
+
+def _best(result: Result) -> dict[str, Kappa]:
+    """Each κ with its total error, and with the anchor of the estimator that set it."""
+    assert result.estimator
+    assert result.kappa_ab
+    assert result.kappa_ba
+    own = result.estimators[result.estimator]
+    return {"AB": (result.kappa_ab, own.anchor_ab), "BA": (result.kappa_ba, own.anchor_ba)}
 
 
 def _side(estimate: Estimate, side: int) -> Kappa:

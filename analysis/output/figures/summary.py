@@ -23,7 +23,13 @@ FRACTIONS = [
     ("truth.fraction_a", SAMPLES["a"] | {"markerfacecolor": "white", "label": "Labels, sample A"}, 0.25),
     ("truth.fraction_b", SAMPLES["b"] | {"markerfacecolor": "white", "label": "Labels, sample B"}, 0.25),
 ]
-ERRORS = {"κ (A/B)": DATA, "κ (B/A)": SKY, "Fraction of A": SAMPLES["a"], "Fraction of B": SAMPLES["b"]}
+ERRORS = {
+    "κ (A/B)": DATA,
+    "κ (B/A)": SKY,
+    "Gluon / quark": DATA,
+    "Fraction of A": SAMPLES["a"],
+    "Fraction of B": SAMPLES["b"],
+}
 
 
 def fractions(entries: Sequence[Result | Refusal], names: Sequence[str]) -> Figure:
@@ -45,13 +51,15 @@ def fractions(entries: Sequence[Result | Refusal], names: Sequence[str]) -> Figu
 
 
 def errors(result: Result) -> Figure:
-    table = error_table(result)
+    labels, table = error_table(result)
     names, sizes = [plain(source, NAME_LETTERS) for source in table], np.array(list(table.values()), float)
     figure = new_figure([result], [_height(names, 0.26)])
     (axes,) = figure.axes
-    for column, (label, symbol) in enumerate(ERRORS.items()):
-        rows = np.arange(len(table)) + 0.19 * (column - 1.5)
-        axes.barh(rows, np.nan_to_num(sizes[:, column]), height=0.17, color=symbol["color"], label=label)
+    for column, label in enumerate(labels):
+        rows = np.arange(len(table)) + 0.19 * (column - (len(labels) - 1) / 2)
+        axes.barh(
+            rows, np.nan_to_num(sizes[:, column]), height=0.17, color=ERRORS[label]["color"], label=label
+        )
     row_axis(axes, names)
     axes.set_xlabel("Absolute error")
     return figure

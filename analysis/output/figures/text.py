@@ -5,9 +5,14 @@ import textwrap
 from matplotlib import font_manager, rcParams
 from matplotlib.textpath import text_to_path
 
-from ...results.records import Entry
+from ...results.records import Entry, Refusal, Result
 
 CAVEATS = {"upper-limit": "κ is an upper limit", "unreliable": "unreliable", "refused": "refused"}
+SOURCES = {
+    "anchors": "from the sharpest anchors",
+    "linked": "from linked fractions",
+    "given": "from stated fractions",
+}
 
 
 def drawable(text: str) -> str:
@@ -36,10 +41,23 @@ def axis_label(label: str) -> str:
 
 
 def origin(*entries: Entry) -> str:
-    """Which observable found the topics, and every status that is not ok."""
+    """Where the topics come from, and every status that is not ok."""
     statuses = {entry.status for entry in entries}
     if statuses == {"refused"}:
         return f"Refused: {entries[0].reason}" if len(entries) == 1 else "Refused, so there are no topics"
-    observables = ", ".join(dict.fromkeys(entry.observable for entry in entries))
+    sources = dict.fromkeys(
+        SOURCES[entry.method]
+        if entry.method != "anchors" or getattr(entry, "independent", None)
+        else f"from {entry.observable}"
+        for entry in entries
+        if entry.status != "refused"
+    )
     caveats = [words + " in some" * (len(statuses) > 1) for key, words in CAVEATS.items() if key in statuses]
-    return "; ".join([f"Topics from {observables}", *caveats])
+    return "; ".join([f"Topics {' or '.join(sources)}", *caveats])
+
+
+def independent_origin(result: Result | Refusal) -> str:
+    """The same for a figure of DEMIX in one bin by itself, which a link may have bettered."""
+    if not (own := result.independent):
+        return origin(result)
+    return "; ".join(filter(None, [f"Independent DEMIX in {result.observable}", CAVEATS.get(own.status)]))

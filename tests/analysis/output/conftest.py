@@ -3,6 +3,7 @@
 import awkward as ak
 import numpy as np
 import pytest
+from linking_toys import analysed, toy_system
 
 from jettopics.analysis import Results, Study, compare, fill, fit, plan
 from jettopics.reconstruction import JetSettings, Ntuple, NtupleInfo, Observable
@@ -73,6 +74,14 @@ def rich():
     inputs = {"<script>alert(1)</script>.root": {"sha256": "ab" * 32, **made.provenance.inputs["pp/a.root"]}}
     provenance = made.provenance.model_copy(update={"inputs": inputs})
     return made.model_copy(update={"results": (*made.results, embedded), "provenance": provenance})
+
+
+@pytest.fixture(scope="session")
+def linked():
+    """pp and a system that is linked to it, whose last pT bin is too thin for topics of its own."""
+    return analysed(
+        {"pp": toy_system(1, 30_000), "pbpb": toy_system(2, 30_000, 0.2)}, edges=[100, 140, 215, 220]
+    )
 
 
 def of_tables(a, b):

@@ -96,7 +96,7 @@ def test_errors_by_source_add_up_to_the_total(published, rich):
 def test_the_breakdown_agrees_with_the_estimators_own_parts(rich):
     result = rich.results[0]
     own = np.linalg.norm([pair for name, pair in result.error_parts.items() if name != "stat"], axis=0)
-    assert error_table(result)["estimator"][:2] == pytest.approx(own, rel=1e-3)
+    assert error_table(result)[1]["estimator"][:2] == pytest.approx(own, rel=1e-3)
 
 
 def test_covariances_have_a_row_for_each_pair_of_bins(published, rich):

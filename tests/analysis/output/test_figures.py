@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
+from jettopics.analysis import write
 from jettopics.analysis.output import figures
 from jettopics.analysis.output.curves import along_pt
 from jettopics.analysis.output.figures.catalogue import planned_figures
@@ -22,6 +23,7 @@ from jettopics.topics.kappa.pair import Pair
 
 KINDS = ["fractions", "inputs", "ratios", "range", "irreducibility", "errors", "topics", "substructure"]
 KINDS += ["modification", "treatments", "fractions against pT", "spectra", "R_AA"]
+LINKED_KINDS = ["routes", "matching", "errors", "fractions against pT", "R_AA"]
 
 
 def words(figure):
@@ -55,6 +57,22 @@ def test_text_stays_on_the_page_and_clear_of_the_data(rich, kind):
     assert_clear([plan for plan in planned_figures(rich) if plan.kind == kind][-1].draw())
 
 
+@pytest.mark.parametrize("kind", LINKED_KINDS)
+def test_so_it_does_in_a_linked_study(linked, kind):
+    assert_clear([plan for plan in planned_figures(linked) if plan.kind == kind][-1].draw())
+
+
+def test_a_linked_result_without_topics_of_its_own_is_published(linked, tmp_path):
+    write(
+        linked.model_copy(update={"results": linked.results[-1:], "modification": ()}),
+        tmp_path,
+        workers=1,
+        progress=False,
+    )
+    assert (linked.results[-1].independent.status, linked.results[-1].kappa_ab) == ("refused", None)
+    assert "linked to pp" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize("style", [None, "cms"])
 @pytest.mark.parametrize("plot", [figures.plot_fractions, figures.plot_inputs])
 def test_long_names_stay_on_the_page(rich, plot, style):
@@ -65,12 +83,13 @@ def test_long_names_stay_on_the_page(rich, plot, style):
     )
 
 
-def test_each_function_finds_its_figure(rich):
+def test_each_function_finds_its_figure(rich, linked):
     functions = [getattr(figures, name) for name in dir(figures) if name.startswith("plot_")]
     with_observable = (figures.plot_substructure, figures.plot_modification, figures.plot_treatments)
-    assert len(functions) == len(KINDS)
+    assert len(functions) == len({*KINDS, *LINKED_KINDS})
     for plot in functions:
-        assert plot(rich, *["w$d_th"] * (plot in with_observable)).axes[0].has_data()
+        results = linked if plot in (figures.plot_routes, figures.plot_matching) else rich
+        assert plot(results, *["w$d_th"] * (plot in with_observable)).axes[0].has_data()
     assert "over pp" in words(figures.plot_raa(rich, raa=rich.raa[-1]))
     assert "over pp" in words(figures.plot_modification(rich, "w$d_th", modification=rich.modification[0]))
 

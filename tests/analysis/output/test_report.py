@@ -50,7 +50,14 @@ def test_the_report_opens_alone_in_a_browser(published, awkward_name, tmp_path):
     assert len(seen["pictures"]) == len(list(published.glob("figures/*.png")))
     assert min(seen["pictures"]) > 500
     title = f"Quark-like and gluon-like jets in pp, {awkward_name}"
-    assert seen["headings"][:6] == [title, "Fractions", "RAA", "Modification", "Health", "Figures"]
+    assert seen["headings"][:6] == [
+        title,
+        "Fractions",
+        "RAA",
+        "Distance from the labels",
+        "Modification",
+        "Health",
+    ]
     assert [seen[fault] for fault in ("strays", "deadLinks", "requests", "overflow")] == [0, 0, 0, 0]
 
 
