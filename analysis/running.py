@@ -88,6 +88,10 @@ def analyze(
     smear: float = 0.0,
     third: Any = None,
     system: str = "data",
+    combine: str = "auto",
+    kind: str | None = None,
+    values: str | None = None,
+    errors: str | None = None,
     settings: Mapping[str, Any] = {},
     seed: int = 1,
     workers: int | None = 1,
@@ -106,6 +110,8 @@ def analyze(
         smear: The σ of a Gaussian to add to the multiplicity.
         third: A further sample, to be tested as a mixture of the same topics.
         system: What to call the collision system in results and figures.
+        combine: How several ntuples of a sample merge, as in a study file.
+        kind: What histograms hold, as in `read_histogram`. So do `values` and `errors`.
         settings: Further settings of a study, such as {"selection": {"pt": (85, 95)}}.
 
     Raises:
@@ -136,7 +142,7 @@ def analyze(
         "seed": seed,
         "analysis": analysis,
         "estimator": {"estimator": estimator},
-        "systems": {system: files},
+        "systems": {system: files | {"combine": combine, "kind": kind, "values": values, "errors": errors}},
     }
     own = [given for given in (observable, *(substructure or ())) if not isinstance(given, str)]
 

@@ -4,6 +4,7 @@ import gzip
 import io
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 
@@ -13,7 +14,7 @@ import numpy as np
 from jettopics.generation.record import HARD_OUTGOING
 from jettopics.generation.settings import GeneratorSettings
 from jettopics.reconstruction.errors import InputError
-from jettopics.reconstruction.events import EventBatch
+from jettopics.reconstruction.events import RUN_ATTRIBUTE, SCATTERING_CENTRE, EventBatch, Role
 
 _HEADER = b"HepMC::Version 3.02.05\nHepMC::Asciiv3-START_EVENT_LISTING\nW Weight\n"
 _FOOTER = b"HepMC::Asciiv3-END_EVENT_LISTING\n"
@@ -21,7 +22,7 @@ _CROSS_SECTION = re.compile(rb"\nA 0 GenCrossSection (\S+) \S+ (\d+) (\d+)")
 _EVENT = re.compile(rb"\nE (\d+)")
 _CHUNK_BYTES = 1 << 22
 _PROTON, _PROTON_MASS = 2212, 0.93827
-_FINAL, _BEAM = 1, 4
+_FINAL, _BEAM, _HOLE = 1, 4, -1
 
 
 def write_hepmc(
@@ -34,7 +35,8 @@ def write_hepmc(
     """Write events to `path`, compressed if its name ends in .gz. Momenta read back exactly.
 
     Each event has one vertex: two beam protons (status 4) that share the energy `sqrt_s` go in, the hard
-    partons (23) and the final particles (1) come out. Its number is `first_event` plus its position in the
+    partons (23), the final particles (1) and any holes (−1) come out.
+    Its number is `first_event` plus its position in the
     source. The cross-section is in pb; its error is not known, and written as 0.
     """
 
@@ -50,16 +52,21 @@ def write_hepmc(
 
 
 def join_hepmc(
-    parts: Iterable[str | PathLike[str]], path: str | PathLike[str], *, events: int | None = None
+    parts: Iterable[str | PathLike[str]],
+    path: str | PathLike[str],
+    *,
+    events: int | None = None,
+    run: str | None = None,
 ) -> None:
     """Join files that `write_hepmc` made from runs with the same settings, in the order given.
 
     Each event gets the cross-section of all runs so far, weighted by their numbers of events, so the last
     event holds that of the whole file. Given `events`, the file ends before the first event whose number
-    is that or higher.
+    is that or higher. `run` is a word for their settings, by which files of one run can be told.
     """
     texts = _joined_events(map(Path, parts))
-    _write_listing(texts if events is None else _before_event(texts, events), Path(path))
+    texts = texts if events is None else _before_event(texts, events)
+    _write_listing(chain([RUN_ATTRIBUTE + run.encode() + b"\n"] if run else [], texts), Path(path))
 
 
 def _write_listing(texts: Iterable[bytes], path: Path) -> None:
@@ -97,7 +104,11 @@ def _format_events(batch: EventBatch, first_event: int, sqrt_s: float, written: 
         )[order]
         for name, beam in beams.items()
     )
-    status = np.repeat([_BEAM, HARD_OUTGOING, _FINAL], [n.sum() for n in counts])[order]
+    status = np.repeat([_BEAM, HARD_OUTGOING, _FINAL], [n.sum() for n in counts])
+    holes = np.flatnonzero(ak.to_numpy(ak.flatten(batch.particles["role"])) >= Role.HOLE)
+    status[len(status) - counts[2].sum() + holes] = _HOLE
+    status = status[order]
+    status[(status == _HOLE) & ((np.abs(pid) <= 5) | (pid == 21))] = SCATTERING_CENTRE
     mass = np.sqrt(np.maximum(e**2 - px**2 - py**2 - pz**2, 0))
     parents = np.where((status == _BEAM)[:, None], [0, 0], [1, 2])
     columns = (px, py, pz, e, mass, pid, status, parents)
@@ -151,7 +162,9 @@ def _event_chunks(path: Path) -> Iterator[bytes]:
         if file.read(len(_HEADER)) != _HEADER:
             raise InputError(f"{path}: the header is not that of an event file made by jettopics")
         while chunk := file.read(_CHUNK_BYTES) + file.readline():
-            yield chunk.removesuffix(_FOOTER)
+            yield (chunk.partition(b"\n")[2] if chunk.startswith(RUN_ATTRIBUTE) else chunk).removesuffix(
+                _FOOTER
+            )
             if chunk.endswith(_FOOTER):
                 return
     raise InputError(f"{path}: the file is cut short before the end of its event listing")

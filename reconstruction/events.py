@@ -7,6 +7,11 @@ import awkward as ak
 import numpy as np
 from numpy.typing import ArrayLike
 
+SCATTERING_CENTRE = -3
+"""The status with which we write a hole or a transfer that is a parton into HepMC. A hadron's is JETSCAPE's −1."""
+RUN_ATTRIBUTE = b"A jettopics_run "
+"""Starts the line of a HepMC header that names the settings of our own events."""
+
 
 class Role(IntEnum):
     """What a final-state particle is to a jet."""
@@ -15,6 +20,8 @@ class Role(IntEnum):
     BACKGROUND = 1
     HOLE = 2
     """Momentum that the jet took from the medium, stored with positive energy. Never a constituent."""
+    TRANSFER = 3
+    """Momentum that the jet gave to a recoil which is not in the event. It is added to the jet, as no constituent."""
 
 
 def particle_lists(
@@ -50,6 +57,9 @@ class EventBatch:
         failed_events: How many of the gaps are events that the generator failed to finish.
         cross_section: The source's estimate at the end of the batch, in pb, if it gives one.
         notes: What the user should know about how the source was read, in whole sentences.
+        sqrt_s: The energy of a nucleon pair, in GeV, if the source records its beams.
+        pthat: The pT of the 2 → 2 hard scatterings, of those events that record it.
+        run: A word that is the same for all sources with the same settings, if the source has one.
     """
 
     particles: ak.Array
@@ -61,6 +71,9 @@ class EventBatch:
     failed_events: int = 0
     cross_section: float | None = None
     notes: tuple[str, ...] = ()
+    sqrt_s: float | None = None
+    pthat: tuple[float, ...] = ()
+    run: str | None = None
 
     def __len__(self) -> int:
         return len(self.weight)

@@ -8,18 +8,22 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
 import awkward as ak
+import numpy as np
 
-from .errors import InputError
+from .errors import InputError, located
 from .events import EventBatch
 from .info import NtupleInfo
 from .ntuple import ntuple_writer, refuse_other_ntuple
 from .pipeline import stream_jets
 from .processes import process_pool, worker_count
 from .readers import read_events
-from .runs import FileRecord, combine_files, merged_jets
+from .repeats import event_fingerprints, file_fingerprint, refuse_shared
+from .runs import Combine, combine_files, merged_jets
 from .settings import JetSettings, Process
+from .subtraction.calibration import with_ambient
 
 AnyPath = str | os.PathLike[str]
 
@@ -31,6 +35,7 @@ def reconstruct_files(
     settings: JetSettings = JetSettings(),
     *,
     weight: str | None = None,
+    combine: Combine = "auto",
     skip_bad: bool = False,
     workers: int | None = None,
     overwrite: bool = False,
@@ -38,9 +43,8 @@ def reconstruct_files(
 ) -> NtupleInfo:
     """Find the jets in event files and write them to the ntuple `out`, in bounded memory.
 
-    Event numbers continue from file to file, in the order given. Files whose cross-sections agree are parts
-    of one run and keep their weights. If they disagree, as those of p̂T slices do, the runs are added: each
-    weight is multiplied by its run's cross-section over its run's sum of weights, and a note says so.
+    Event numbers continue from file to file, in the order given. The files of one run keep their weights.
+    Slices of p̂T are added: each weight is multiplied by its slice's cross-section over its sum of weights.
 
     Args:
         paths: The event files, of any formats that `read_events` knows.
@@ -48,6 +52,8 @@ def reconstruct_files(
         out: The ROOT file to write. It appears only when it is complete.
         settings: Jet finding and cuts.
         weight: The name or position of the event weight to use; by default, the nominal one.
+        combine: "pool" if the files are one run, "add" if each is a slice, or "folders" if each folder holds one.
+            With "auto" the files must show it, by the p̂T of their events.
         skip_bad: Leave out whole files that cannot be read, and list them in the result's `skipped`.
         workers: How many files to read at once; by default, one per core. The result does not depend on it.
         overwrite: Replace `out` even if it was made from other files or with other settings.
@@ -63,10 +69,14 @@ def reconstruct_files(
     files = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
     out = Path(out)
     _check_arguments(files, out, skip_bad)
+    if combine not in get_args(Combine):
+        raise InputError(f"combine must be one of {', '.join(get_args(Combine))}, not {combine!r}")
+    stated = {"weight": weight, "combine": None if combine == "auto" or len(files) == 1 else combine}
     identity = {
         "inputs": tuple(str(path.resolve()) for path in files),
-        "source": {} if weight is None else {"weight": weight},
+        "source": {key: value for key, value in stated.items() if value is not None},
     }
+    settings, notes = with_ambient(files[0], process, settings)
     if not overwrite:
         refuse_other_ntuple(out, NtupleInfo(process=process, settings=settings).model_copy(update=identity))
 
@@ -75,8 +85,9 @@ def reconstruct_files(
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as folder:
         job = _Job(process, settings, weight, Path(folder))
         parts, skipped = _reconstruct_all(job, files, workers, skip_bad, progress or (lambda done, of: None))
-        info, scales = combine_files(parts)
-        info = info.model_copy(update={**identity, "skipped": skipped})
+        refuse_shared({part.path: part.fingerprints for part in parts}, "events")
+        info, scales = combine_files({part.path: part.info for part in parts}, combine)
+        info = info.model_copy(update={**identity, "skipped": skipped, "notes": (*info.notes, *notes)})
         if not info.jets:
             others = f" and {len(files) - 1} more" if len(files) > 1 else ""
             raise InputError(" ".join([f"{files[0]}{others}: {info.why_empty()}.", *info.notes]))
@@ -108,9 +119,12 @@ def _check_arguments(files: Sequence[Path], out: Path, skip_bad: bool) -> None:
 
 
 @dataclass(frozen=True)
-class _Part(FileRecord):
+class _Part:
     """What one file gave. Its jets wait in `spill` until every file's weight and first event are known."""
 
+    path: Path
+    info: NtupleInfo
+    fingerprints: np.ndarray
     spill: Path
 
     def jets(self) -> Iterator[ak.Array]:
@@ -132,17 +146,23 @@ class _Job:
     def run(self, number: int, path: Path) -> _Part | InputError | OSError:
         """The file's jets, or what is wrong with it. Failures that are not the file's are raised."""
         faults: list[InputError | OSError] = []
+        fingerprints = [np.empty(0, np.uint64)]
 
         def batches() -> Iterator[EventBatch]:
             try:
-                yield from read_events(path, weight=self.weight)
+                for batch in read_events(path, weight=self.weight):
+                    fingerprints.append(event_fingerprints(batch))
+                    yield batch
             except (InputError, OSError) as fault:
                 faults.append(fault)
 
         spill_path = self.folder / str(number)
-        with spill_path.open("wb") as spill:
+        with spill_path.open("wb") as spill, located(path):
             info = stream_jets(batches(), self.process, self.settings, partial(pickle.dump, file=spill))
-        return faults[0] if faults else _Part(path, info, spill_path)
+        if faults:
+            return faults[0]
+        found = np.concatenate(fingerprints)
+        return _Part(path, info, found if len(found) else file_fingerprint(path), spill_path)
 
 
 def _reconstruct_all(

@@ -10,11 +10,12 @@ import awkward as ak
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from .errors import InputError
+from .errors import InputError, located
 from .ntuple import CONSTITUENTS, SCALARS, open_root
 from .readers.root import holds_numbers
 
 BYTES_PER_CHUNK = 16_000_000
+RARE_FALLS, MOST_SCATTERED_JETS = 0.05, 10
 MAX_JETS_PER_EVENT = 1_000
 
 _DIRECTION = ("constituent_pt", "constituent_eta", "constituent_phi")
@@ -83,7 +84,7 @@ class BranchMap(BaseModel):
 
 
 def read_foreign_jets(path: str | Path, branches: BranchMap) -> Iterator[ak.Array]:
-    """The jets of a TTree or RNTuple with a row per jet or per event, in chunks of whole events.
+    """The jets of a TTree or RNTuple with a row per jet or per event, in chunks.
 
     Yields:
         One record per jet, in GeV, with the names of our ntuple. `event`, `weight`, `label` and
@@ -95,29 +96,18 @@ def read_foreign_jets(path: str | Path, branches: BranchMap) -> Iterator[ak.Arra
     """
     path = Path(path)
     tree = _checked_tree(path, branches)
-    held: ak.Array | None = None
-    events = _EventNumbers()
+    events = _event_numbers(path, tree, branches)
     signed_labels = None
     for start, arrays in _entry_ranges(path, tree, branches.columns):
-        try:
-            entries = _Entries(start, arrays, branches.columns)
-            columns = _without_padding(entries.jets(events))
+        with located(f"{path}: tree {tree!r}"):
+            columns = _without_padding(_Entries(start, arrays, branches.columns).jets(events))
             if not len(columns["event"]):
                 continue
             if signed_labels is None:
                 _check_unit(columns, branches)
                 signed_labels = _labels_are_signed(np.asarray(columns["label"]), branches)
             jets = _in_our_conventions(columns, branches.unit, signed_labels)
-            jets = jets if held is None else ak.concatenate([held, jets])
-            last = _start_of_last_event(jets, branches)
-        except InputError as error:
-            raise InputError(f"{path}: tree {tree!r}: {error}") from error
-        # The last event may go on in the next range of entries.
-        held = ak.to_packed(jets[last:])
-        if last:
-            yield jets[:last]
-    if held is not None:
-        yield held
+        yield jets
 
 
 def _is_constituent(column: str) -> bool:
@@ -175,19 +165,23 @@ def _entry_ranges(
             )
 
 
-class _EventNumbers:
-    """Numbers the runs of equal ids from 0, across ranges of entries."""
-
-    def __init__(self) -> None:
-        self._last_id: Any = None
-        self._last_number = -1
-
-    def __call__(self, ids: np.ndarray) -> np.ndarray:
-        if not ids.size:
-            return ids
-        numbers = self._last_number + np.cumsum(np.append(ids[0] != self._last_id, ids[1:] != ids[:-1]))
-        self._last_id, self._last_number = ids[-1], numbers[-1]
-        return numbers
+def _event_numbers(path: Path, tree: str, branches: BranchMap) -> np.ndarray | None:
+    """The event of each entry, counted from 0, if the tree has ids. The rows of one event need not be neighbours."""
+    if not branches.event:
+        return None
+    ranges = [arrays["event"] for _, arrays in _entry_ranges(path, tree, {"event": branches.event})]
+    if not ranges or not holds_numbers(ranges[0]) or ranges[0].ndim > 2:
+        return None
+    ids = np.concatenate(
+        [np.asarray(part if part.ndim == 1 else ak.fill_none(ak.firsts(part), -1)) for part in ranges]
+    )
+    runs = np.cumsum(np.append(False, ids[1:] != ids[:-1]))
+    _, first, same = np.unique(ids, return_index=True, return_inverse=True)
+    # Ids that start again in merged files seldom fall, or else recur far more often than an event has jets.
+    restart = np.sum(ids[1:] < ids[:-1]) < RARE_FALLS * runs[-1] or runs[-1] >= MOST_SCATTERED_JETS * len(
+        first
+    )
+    return runs if restart else np.argsort(np.argsort(first))[same]
 
 
 class _Entries:
@@ -245,13 +239,17 @@ class _Entries:
         counts = np.asarray(ak.num(self._arrays[self._model])) if self._depth == 2 else 1
         return np.repeat(np.arange(self._entries), counts)
 
-    def jets(self, number_events: _EventNumbers) -> dict[str, Any]:
+    def jets(self, numbers: np.ndarray | None) -> dict[str, Any]:
         """One row per jet, with a default for each column that is always present but multiplicity."""
         ordered = sorted(self._arrays, key=lambda column: column != "constituent_pt")
         columns = {column: self._per_jet(column) for column in ordered}
         entries = self._start + self._entry_of_jet()
-        by_id = self._depth == 1 and "event" in columns
-        events = number_events(np.asarray(columns["event"])) if by_id else entries
+        events = numbers[entries] if self._depth == 1 and numbers is not None else entries
+        if self._depth == 1 and np.unique_counts(events).counts.max(initial=0) > MAX_JETS_PER_EVENT:
+            raise InputError(
+                f"{self._name('event')} is the same for over {MAX_JETS_PER_EVENT:,} jets, "
+                "so it does not tell events apart"
+            )
         return {"weight": np.ones(entries.size), "label": np.zeros(entries.size), **columns, "event": events}
 
 
@@ -298,13 +296,3 @@ def _in_our_conventions(columns: dict[str, Any], unit: str, signed_labels: bool)
             array = ids * (np.isin(np.abs(ids), (1, 2, 3, 4, 5, 6, 21)) & ((ids > 0) | signed_labels))
         converted[column] = array
     return ak.zip(converted, depth_limit=1)
-
-
-def _start_of_last_event(jets: ak.Array, branches: BranchMap) -> int:
-    events = np.asarray(jets["event"])
-    if branches.event and (events[MAX_JETS_PER_EVENT:] == events[:-MAX_JETS_PER_EVENT]).any():
-        raise InputError(
-            f"branch {branches.event!r} (event) is the same for over {MAX_JETS_PER_EVENT:,} jets in a row, "
-            "so it does not tell events apart"
-        )
-    return int(np.searchsorted(events, events[-1]))

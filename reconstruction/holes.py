@@ -5,6 +5,7 @@ import numba
 import numpy as np
 
 from .compiling import CACHE
+from .events import Role
 
 _COMPONENTS = ("px", "py", "pz", "e")
 # What is left of an exhausted jet: too little to pass a cut, enough to keep its direction defined.
@@ -23,13 +24,24 @@ def subtract_holes(jets: ak.Array, holes: ak.Array, radius: float) -> ak.Array:
 
     Args:
         jets: One list of jets per event, with fields `px`, `py`, `pz` and `e`.
-        holes: One list of holes per event, with the same fields and positive energies.
+        holes: One list of holes per event, with the same fields and positive energies. With a field `role`, those
+            that are a `Role.TRANSFER` are added.
         radius: The jet radius R.
     """
     jet_counts = ak.to_numpy(ak.num(jets))
     before, taken = _flat_momenta(jets), _flat_momenta(holes)
+    given = (
+        ak.to_numpy(ak.flatten(holes["role"])) == Role.TRANSFER
+        if "role" in holes.fields
+        else np.zeros(len(taken), bool)
+    )
+    # A transfer is spacelike, and may have no rapidity. JEWEL's dummy takes the direction of its three-momentum.
+    pointing = np.column_stack(
+        [taken[:, :3], np.where(given, np.linalg.norm(taken[:, :3], axis=1), taken[:, 3])]
+    )
+    taken[given] *= -1
     owner = _owners(
-        _directions(before), jet_counts, _directions(taken), ak.to_numpy(ak.num(holes)), float(radius)
+        _directions(before), jet_counts, _directions(pointing), ak.to_numpy(ak.num(holes)), float(radius)
     )
     after = before.copy()
     np.subtract.at(after, owner[owner >= 0], taken[owner >= 0])

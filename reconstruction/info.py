@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,8 @@ PACKAGES = (
 )
 
 
+# Enough to tell thresholds apart that differ by a tenth.
+KEPT_PTHATS = 300
 GENERATING_CODE = "jettopics generating code"
 """The key of a digest of the source that makes jets. Unlike the version, it follows every change of physics."""
 
@@ -57,6 +60,9 @@ class NtupleInfo(BaseModel):
         events: How many events the source held, whether or not they gave a jet.
         sum_of_squared_weights: Of the events that reached the jet finder, to judge the cross-section's error.
         skipped: The files that were left out as bad, each with its reason.
+        sqrt_s: The energy of a nucleon pair, in GeV, if event files record their beams.
+        pthat: The pT of the first hard scatterings, if event files of one run record it.
+        run: A digest of the settings, if the event files are one run of `jettopics generate`.
     """
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
@@ -76,6 +82,9 @@ class NtupleInfo(BaseModel):
     cut_flow: tuple[Cut, ...] = ()
     notes: tuple[str, ...] = ()
     skipped: dict[str, str] = {}
+    sqrt_s: float | None = None
+    pthat: tuple[float, ...] = ()
+    run: str | None = None
 
     @property
     def jets(self) -> int:
@@ -145,5 +154,8 @@ def pool_infos(parts: Sequence[NtupleInfo]) -> NtupleInfo:
             ),
             "notes": tuple(dict.fromkeys(note for part in parts for note in part.notes)),
             "skipped": {name: why for part in parts for name, why in part.skipped.items()},
+            "sqrt_s": next(filter(None, (part.sqrt_s for part in parts)), None),
+            "run": next(filter(None, (part.run for part in parts)), None),
+            "pthat": tuple(islice((pt for part in parts for pt in part.pthat), KEPT_PTHATS)),
         }
     )

@@ -8,10 +8,11 @@ import numpy as np
 from . import kinematics
 from .clustering import MOMENTUM, cluster
 from .declustering import groomed, primary_splittings, soft_drop
+from .errors import InputError
 from .events import EventBatch, Role
 from .flat import Lists
 from .holes import subtract_holes
-from .info import NtupleInfo, pool_infos
+from .info import KEPT_PTHATS, NtupleInfo, pool_infos
 from .labels import label_jets
 from .ntuple import SUBTRACTED_CHARGED, Ntuple, concatenate_jets, jet_table
 from .photons import hardest_photon, isolation
@@ -49,6 +50,7 @@ def stream_jets(
     for batch in batches:
         flow = [Cut(name="events", count=batch.source_events, weight=batch.source_weight)]
         particles = Lists.from_awkward(batch.particles)
+        notes = (*batch.notes, *_hole_notes(particles, settings), *_background_notes(particles, settings))
         take(_select_jets(batch, particles, process, settings, flow))
         part = NtupleInfo(
             process=process,
@@ -58,7 +60,10 @@ def stream_jets(
             sum_of_weights=batch.source_weight,
             sum_of_squared_weights=batch.weight @ batch.weight,
             cut_flow=tuple(flow),
-            notes=(*batch.notes, *_hole_notes(particles, settings), *_background_notes(particles, settings)),
+            notes=notes,
+            sqrt_s=batch.sqrt_s,
+            run=batch.run,
+            pthat=batch.pthat[:KEPT_PTHATS],
         )
         info = pool_infos([info, part])
         # A source refines its estimate as it goes, so the last one counts.
@@ -68,7 +73,7 @@ def stream_jets(
 
 def visible_particles(particles: Lists) -> np.ndarray:
     """Which particles jets are made of."""
-    return (particles["role"] != Role.HOLE) & ~_is_neutrino(particles)
+    return (particles["role"] < Role.HOLE) & ~_is_neutrino(particles)
 
 
 def _is_neutrino(particles: Lists) -> np.ndarray:
@@ -77,7 +82,7 @@ def _is_neutrino(particles: Lists) -> np.ndarray:
 
 
 def _hole_notes(particles: Lists, settings: JetSettings) -> tuple[str, ...]:
-    if not (particles["role"] == Role.HOLE).any():
+    if not (particles["role"] >= Role.HOLE).any():
         return ()
     return (
         f"Medium holes were {'' if settings.subtract_holes else 'not '}subtracted from the jets' momenta.",
@@ -93,9 +98,13 @@ def _background_notes(particles: Lists, settings: JetSettings) -> tuple[str, ...
         crowded = np.median(particles.sum(np.abs(kinematics.eta(particles)) < 1)) > CROWDED
     if not (crowded or (particles["role"] == Role.BACKGROUND).any()):
         return ()
-    return (
-        "The events hold a heavy-ion or pile-up background, which was not subtracted: it is part of every "
-        "jet's momentum and multiplicity. Set the jets' `subtraction` to remove it.",
+    if settings.keep_background:
+        return (
+            "The events' background was not subtracted: it is part of every jet's momentum and multiplicity.",
+        )
+    raise InputError(
+        "the events hold a heavy-ion or pile-up background, which would be part of every jet. Subtract it, with "
+        "--subtract-background or the jets' setting subtraction; or set selection.keep_background = true"
     )
 
 
@@ -103,7 +112,7 @@ def _select_jets(
     batch: EventBatch, particles: Lists, process: Process, settings: JetSettings, flow: list[Cut]
 ) -> ak.Array:
     subtraction = settings.subtraction
-    visible, is_hole = visible_particles(particles), particles["role"] == Role.HOLE
+    visible, is_hole = visible_particles(particles), particles["role"] >= Role.HOLE
     flow.append(Cut.of("events that reach the jet finder", batch.weight))
 
     photon = dict.fromkeys(("pt", "eta", "phi", "isolation"), np.zeros(len(batch)))

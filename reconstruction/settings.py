@@ -86,6 +86,10 @@ class JetSettings(BaseModel):
     subtraction: SubtractionSettings | None = Field(
         None, description="Subtract a heavy-ion background. Without this, events are taken to have none."
     )
+    keep_background: bool = Field(
+        False,
+        description="Cluster events with a heavy-ion background as they are, where they would be refused.",
+    )
     ambient: Ambient = Field(
         Ambient(), description="The part of the estimated background that is signal, and is not subtracted."
     )

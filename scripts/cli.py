@@ -152,6 +152,13 @@ def reconstruct(
     weight: Annotated[
         str | None, Option(metavar="NAME", help="The event weight; by default, the nominal one.")
     ] = None,
+    combine: Annotated[
+        Literal["auto", "pool", "add", "folders"],
+        Option(
+            case_sensitive=False,
+            help="Several files are one run (pool), a slice each (add), or a slice a folder.",
+        ),
+    ] = "auto",
     hole_subtraction: Annotated[
         bool | None, Option(help="Subtract medium holes, where a file has them [on].")
     ] = None,
@@ -182,6 +189,7 @@ def reconstruct(
             out,
             selection,
             weight=weight,
+            combine=combine,
             skip_bad=skip_bad,
             workers=workers,
             overwrite=overwrite,
@@ -209,6 +217,18 @@ def analyze(
     ] = 0.0,
     third: Annotated[str | None, Option(metavar="C", help="A further sample for the closure test.")] = None,
     system: Annotated[str, Option(metavar="NAME", help="What to call the collision system.")] = "data",
+    combine: Annotated[
+        str, Option(metavar="HOW", help="Several ntuples merge by: pool, add or folders.")
+    ] = "auto",
+    kind: Annotated[
+        str | None, Option(metavar="WORD", help="Histograms hold: counts, weighted or measurement.")
+    ] = None,
+    values: Annotated[
+        str | None, Option(metavar="WORD", help="Their values are: contents or densities.")
+    ] = None,
+    errors: Annotated[
+        str | None, Option(metavar="WORD", help="Their errors are: absolute, relative or percent.")
+    ] = None,
     pt: Annotated[
         tuple[float, float] | None, Option(metavar="LOW HIGH", help="A narrower pT window than the ntuples'.")
     ] = None,
@@ -233,6 +253,10 @@ def analyze(
         smear=smear,
         third=third,
         system=system,
+        combine=combine,
+        kind=kind,
+        values=values,
+        errors=errors,
         settings=merged(assignments(settings or []), _stated({"pt": pt, "eta_max": eta})),
         seed=seed,
         workers=workers,

@@ -1,6 +1,6 @@
 """A jet sample as the statistics sees it: sums in bins, with one covariance across observables and pT bins."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -140,6 +140,16 @@ class Sample:
                 if isinstance(labelled, tuple)
                 else labelled or {}
             ),
+        )
+
+    @classmethod
+    def of_pt_bins(cls, bins: Sequence[Sample]) -> Sample:
+        """One sample of several independent ones, which have the same observables and bins, and no labelled jets."""
+        return replace(
+            bins[0],
+            sums=np.vstack([one.sums for one in bins]),
+            covariance=scipy.sparse.block_diag([one.covariance for one in bins], format="csr"),
+            replicas=np.hstack([one.replicas for one in bins]),
         )
 
     @classmethod

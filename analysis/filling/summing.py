@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -123,33 +124,40 @@ def histogram_sums(system: SystemPlan, earlier: dict[Hashable, Histogram]) -> di
     """
     samples = {role: sample for role, sample in system.samples.items() if isinstance(sample, HistogramSample)}
     given = {
-        (role, kind): one
+        (role, pt_bin, kind): one
         for role, sample in samples.items()
-        for (kind, name), one in sample.histograms.items()
+        for (pt_bin, kind, name), one in sample.histograms.items()
         if not name
     }
-    separating: dict[tuple[str, str], dict[str, Histogram]] = {place: {} for place in given}
+    separating: dict[tuple[str, int, str], dict[str, Histogram]] = {place: {} for place in given}
     for name, sigma in system.blocks:
         rng = np.random.default_rng(system.derived_seed("smearing", sigma))
         histograms = smear_histograms(list(given.values()), sigma, rng) if sigma else given.values()
         for place, histogram in zip(given, histograms, strict=True):
             separating[place][block_name(name, sigma)] = histogram
 
-    def summed(role: str, kind: str, labelled: dict[str, Sample]) -> Sample:
+    def summed(role: str, kind: str, pt_bin: int) -> Sample:
         own = {
-            name: one for (of_kind, name), one in samples[role].histograms.items() if name and of_kind == kind
+            name: one
+            for (*place, name), one in samples[role].histograms.items()
+            if name and place == [pt_bin, kind]
         }
-        first = separating.get((role, kind), {})
+        first = separating.get((role, pt_bin, kind), {})
         named = enumerate([*first.values(), *own.values()])
-        nominal = {one: earlier.setdefault((system.name, role, kind, at), one) for at, one in named}
+        nominal = {one: earlier.setdefault((system.name, role, pt_bin, kind, at), one) for at, one in named}
         profiles = {
             name: own.pop(name) for name in list(own) if system.observables.substructure[name].profile
         }
-        seed = system.derived_seed("replicas", role, kind)
-        return Sample.from_histograms(first, own, profiles, labelled, nominal=nominal, seed=seed)
+        seed = system.derived_seed("replicas", role, kind) + pt_bin
+        return Sample.from_histograms(first, own, profiles, nominal=nominal, seed=seed)
 
     sums = {}
     for role, sample in samples.items():
-        labelled = {kind: summed(role, kind, {}) for kind, _ in sample.histograms if kind != ALL}
-        sums[role] = SampleSums(sums=summed(role, ALL, labelled))
+        kinds = {
+            kind: Sample.of_pt_bins([summed(role, kind, pt_bin) for pt_bin in range(len(system.windows))])
+            for kind in dict.fromkeys(kind for _, kind, _ in sample.histograms)
+        }
+        sums[role] = SampleSums(
+            sums=replace(kinds.pop(ALL), labelled=kinds), unmatching=[1] * len(system.windows)
+        )
     return sums

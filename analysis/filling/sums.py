@@ -32,7 +32,7 @@ class SampleSums(BaseModel):
     picobarn: float | None = None
     outline: Outline | None = None
     record: dict[str, Any] = {}
-    unmatching: list[float] = [1.0]
+    unmatching: list[float]
 
 
 class SystemSums(BaseModel):

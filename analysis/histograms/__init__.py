@@ -1,4 +1,4 @@
-"""Other people's histograms: from ROOT files, HEPData tables, CSV files and Python objects."""
+"""Other people's histograms: from ROOT files, HEPData tables, YODA and CSV files and Python objects."""
 
 from jettopics.analysis.histograms.alignment import align
 from jettopics.analysis.histograms.objects import as_histogram

@@ -8,9 +8,11 @@ import numpy as np
 
 from jettopics.reconstruction.errors import InputError
 
+from ..study.model import TableMeaning
 from .cells import DelimitedText, Row, is_number
-from .table import FileBins, Readers, ValueKind
+from .table import FileBins, Readers
 
+_MANNER = r"rel(ative)?|abs(olute)?|(in)?percent"
 _HEADINGS = {
     "name": r"name|sample|histogram",
     "low": r"(bin|x)?(low|lower|lo|min|left)(edge)?",
@@ -21,16 +23,22 @@ _HEADINGS = {
     "value": r"values?|contents?",
     "fraction": r"fraction|share",
     "density": r"density",
-    "error": r"(total)?(errors?|err|uncertainty|unc)",
+    "error": rf"(total|{_MANNER})?(errors?|err|uncertainty|unc)({_MANNER})?",
 }
-_KINDS: tuple[ValueKind, ...] = ("count", "value", "fraction", "density")
+# What each heading of the values says of them.
+_KINDS = {
+    "count": TableMeaning(kind="weighted", values="contents"),
+    "value": TableMeaning(),
+    "fraction": TableMeaning(values="contents"),
+    "density": TableMeaning(values="densities"),
+}
+_ERROR_WORDS = {"error", "errors", "err", "uncertainty", "unc", "total", "stat", "sys", "syst", "in"}
 _ERROR_LIKE = re.compile(r"err|unc|sigma|sumw2|variance|^(stat|syst?)(istical|ematic)?$")
 _SUBSTRUCTURE_COLUMNS = {"name": 0, "centre": 1, "half width": 2, "value": 3, "error": 4}
 _BIN_ROW_NAMES = ("", "name", "sample", "histogram", "n", "bin", "multiplicity")
 
 
-def readers(content: str, matrices: bool) -> Readers:
-    text = DelimitedText(content)
+def readers(text: DelimitedText, matrices: bool) -> Readers:
     if matrices:
         return {"": partial(_matrix, text)}
     for position, row in enumerate(text.rows):
@@ -85,14 +93,27 @@ def _column_readers(
     text: DelimitedText, rows: list[Row], columns: dict[str, int], header: Row | None
 ) -> Readers:
     numeric = [column for role, column in columns.items() if role != "name"]
-    totals = () if columns.get("name") == 0 else ("total", "sum")
-    rows = [row for row in rows if not row.is_comment and _plain(row[0]) not in totals]
+    rows = [row for row in rows if not row.is_comment]
+    totals = [row for row in rows if _plain(row[0]) in ("total", "sum")]
+    # Several such rows in the column of names are a histogram of that name.
+    if columns.get("name") != 0 or len(totals) <= len({row[0].casefold() for row in rows}) - 1:
+        rows = [row for row in rows if _plain(row[0]) not in ("total", "sum")]
     filled = [index for index, row in enumerate(rows) if any(is_number(row[column]) for column in numeric)]
     if not filled:
         raise InputError("there are no rows of numbers below the header")
     # Units may stand above the numbers and remarks below them, but between them every row is a bin.
     headings = [header, *rows[: filled[0]]] if header else []
-    in_percent = "error" in columns and any("%" in row[columns["error"]] for row in headings)
+    kind = next(kind for kind in _KINDS if kind in columns)
+    # The '#' of numpy's savetxt is a cell of the header alone.
+    titles = [row.cells[row[0] == "#" and text.delimiter == " " :] for row in headings]
+    error_title, value_title = (
+        " ".join(cells[columns[role]] for cells in titles if columns.get(role, 1e9) < len(cells))
+        for role in ("error", kind)
+    )
+    errors, doubt = _errors_in_heading(error_title, value_title)
+    read = partial(
+        _column_bins, text, columns, kind, _KINDS[kind].model_copy(update={"errors": errors}), doubt
+    )
     groups: dict[str, list[Row]] = defaultdict(list)
     spellings: dict[str, str] = {}
     for row in rows[filled[0] : filled[-1] + 1]:
@@ -107,10 +128,37 @@ def _column_readers(
         groups[spellings.setdefault(name.casefold(), name)].append(row)
     if all(len(group) == 1 for group in groups.values()):
         groups = {"": [group[0] for group in groups.values()]}  # The column names bins, not histograms.
-    return {name: partial(_column_bins, text, group, columns, in_percent) for name, group in groups.items()}
+    return {name: partial(read, group) for name, group in groups.items()}
 
 
-def _column_bins(text: DelimitedText, rows: list[Row], columns: dict[str, int], in_percent: bool) -> FileBins:
+def _errors_in_heading(errors: str, values: str) -> tuple[str, str | None]:
+    """Whether the errors are absolute, relative or in percent by their heading, and why that is open if it is."""
+    own, of_values = (set(re.findall(r"[^\W_]+|%", title[:200].casefold())) for title in (errors, values))
+    if any(re.search(r"%|percent|^pct$", word) for word in own):
+        both = any(re.search(r"%|percent", word) for word in of_values) and not any(
+            word.startswith("rel") for word in own
+        )
+        return "percent", "both the values and their errors are in percent" if both else None
+    if any(word.startswith(("rel", "frac")) for word in own - of_values):
+        return "relative", None
+    unit = set(re.findall(r"[^\W_]+", "".join(re.findall(r"[(\[].*", errors[:200].casefold()))))
+    unknown = {word for word in unit - of_values - _ERROR_WORDS if not word.startswith("abs")} - {
+        "1",
+        "σ",
+        "1σ",
+        "1sigma",
+    }
+    return "absolute", f"the heading {errors.strip()!r} does not say what the errors are" if unknown else None
+
+
+def _column_bins(
+    text: DelimitedText,
+    columns: dict[str, int],
+    kind: str,
+    declared: TableMeaning,
+    doubt: str | None,
+    rows: list[Row],
+) -> FileBins:
     def read(role: str) -> np.ndarray:
         return np.array([text.number(row, columns[role], f"the {role}") for row in rows])
 
@@ -120,11 +168,10 @@ def _column_bins(text: DelimitedText, rows: list[Row], columns: dict[str, int], 
         centres, reach = read("centre"), read("half width") if "half width" in columns else 0
         # Rounding makes 0.1 + 0.05 and 0.2 − 0.05 the same edge.
         low, high = np.round(centres - reach, 12), np.round(centres + reach, 12)
-    kind = next(kind for kind in _KINDS if kind in columns)
     values, errors = read(kind), None
     if "error" in columns and any(row[columns["error"]] for row in rows):
-        errors = read("error") * (np.abs(values) / 100 if in_percent else 1)
-    return FileBins(low, high, values, errors, kind, published=True)
+        errors = read("error")
+    return FileBins(low, high, values, errors, declared, open_errors=doubt)
 
 
 def _is_bin_heading(text: DelimitedText, row: Row) -> bool:
@@ -158,7 +205,7 @@ def _row_bins(text: DelimitedText, row: Row, error_row: Row | None, bin_row: Row
     counts = text.numbers_after_name(row, "a count")
     errors = text.numbers_after_name(error_row, "an error") if error_row else None
     bins = text.numbers_after_name(bin_row, "a bin") if bin_row else np.arange(counts.size)
-    return FileBins(bins, bins, counts, errors)
+    return FileBins(bins, bins, counts, errors, TableMeaning(kind="weighted"))
 
 
 def _matrix(text: DelimitedText) -> np.ndarray:

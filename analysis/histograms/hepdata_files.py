@@ -1,43 +1,38 @@
 """HEPData's data tables, in YAML or JSON (`docs/data_yaml.rst` of HEPData/hepdata-submission)."""
 
-import math
 import re
+from collections import defaultdict
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import yaml
-from numpy.typing import ArrayLike
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from jettopics.reconstruction.errors import InputError, located
 
+from ..study.model import TableMeaning
+from .error_sources import symmetrised, total_error
+from .hepdata_downloads import of_json
 from .limits import MAX_MATRIX_BINS, check_limit, check_yaml_size
-from .table import FileBins, Readers, ValueKind
+from .table import FileBins, Readers
 
 _MISSING = ("", "-", "--", "–", "—", "nan", ".nan", "n/a")
 # Texts are cut short before they meet these patterns, which would be slow on long ones.
 _RANGE = re.compile(r"(-?[\d.]+) *(?:-|–|to) *(-?[\d.]+)", re.IGNORECASE)
-_TOTAL = re.compile(r"tot(al)?\W*(unc\w*|err\w*)?\W*", re.IGNORECASE)
-_HEADERS: tuple[tuple[ValueKind, str], ...] = (
-    ("fraction", r"perbin(?!width|size)|/bin(?!width|size)"),
-    ("density", r"density|bin(width|size)|/\(?[dδ]\S|/\(?[mgt]ev|ev\)?(\^|\*\*)\(?-1"),
-    ("fraction", r"fraction|share|probability"),
-    ("count", r"^(numberof)?(events|entries|counts?|jets)$"),
+_HEADERS: tuple[tuple[Literal["contents", "densities"], str], ...] = (
+    ("contents", r"perbin(?!width|size)|/bin(?!width|size)"),
+    ("densities", r"density|bin(width|size)|/\(?[dδ]\S|/\(?[mgt]ev|ev\)?(\^|\*\*)\(?-1"),
+    ("contents", r"fraction|share|probability"),
+    ("contents", r"^(numberof)?(events|entries|counts?|jets)$"),
 )
 
 
-def kind_in_header(header: str) -> ValueKind:
+def values_in_header(header: str) -> Literal["contents", "densities"] | None:
     """What a header and its unit, in plain text or LaTeX, say of the numbers below."""
     text = re.sub(r"\\(math[a-z]+|text[a-z]*|rm|left|right)|\\[,;! ]|[\s$~]", "", header[:500].casefold())
     text = re.sub(r"[{}\\]", "", text.replace("}{", "/").replace("\\over", "/"))
-    return next((kind for kind, pattern in _HEADERS if re.search(pattern, text)), "unknown")
-
-
-def symmetrised(up: ArrayLike, down: ArrayLike) -> np.ndarray:
-    """The mean size of an error's two signed shifts, or the larger if they do not point opposite ways."""
-    sizes = np.abs(np.array([up, down]))
-    return np.where(np.multiply(up, down) < 0, sizes.mean(axis=0), sizes.max(axis=0))
+    return next((kind for kind, pattern in _HEADERS if re.search(pattern, text)), None)
 
 
 def _as_text(given: Any) -> Any:
@@ -54,6 +49,7 @@ class _Shifts(BaseModel, extra="forbid"):
 
 
 class _ErrorSource(BaseModel, extra="forbid"):
+    hide: Any = None
     symerror: _Text = ""
     asymerror: _Shifts | None = None
     label: _Text = ""
@@ -84,28 +80,33 @@ class _Document(BaseModel):
     dependent_variables: list[_Variable]
 
 
-def readers(text: str, matrices: bool) -> Readers:
+def readers(loaded: list[dict[str, Any]], matrices: bool) -> Readers:
     """Each dependent variable, under its name and the qualifiers that set it apart from its namesakes."""
-    documents = _documents(text)
+    tables: dict[str, list[tuple[list[_Variable], _Variable]]] = defaultdict(list)
+    for document in _documents(loaded):
+        tables[document.name] += [
+            (document.independent_variables, one) for one in document.dependent_variables
+        ]
     found: Readers = {}
-    for document in documents:
-        variables = document.dependent_variables
+    for table, columns in tables.items():
+        variables = [variable for _, variable in columns]
         qualifiers = [{q.name: str(q.value) for q in v.qualifiers or []}.items() for v in variables]
         shared: dict[str, set[tuple[str, str]]] = {}
         for variable, own in zip(variables, qualifiers, strict=True):
             shared.setdefault(variable.header.name, set(own)).intersection_update(own)
-        for variable, own in zip(variables, qualifiers, strict=True):
+        for (axes, variable), own in zip(columns, qualifiers, strict=True):
             name = variable.header.name
             name = ", ".join([name, *(value for key, value in own if (key, value) not in shared[name])])
-            if len(documents) > 1 and document.name:
-                name = document.name if len(variables) == 1 else f"{document.name}/{name}"
+            if len(tables) > 1 and table:
+                name = table if len(variables) == 1 else f"{table}/{name}"
             if name in found:
                 name = f"{name} ({len(found) + 1})"
-            found[name] = partial(_matrix if matrices else _bins, document.independent_variables, variable)
+            found[name] = partial(_matrix if matrices else _bins, axes, variable)
     return found
 
 
-def _documents(text: str) -> list[_Document]:
+def yaml_documents(text: str) -> list[dict[str, Any]]:
+    """The mappings in YAML or JSON text."""
     try:
         check_yaml_size(text)
         loaded = list(yaml.load_all(text, Loader=yaml.CSafeLoader))
@@ -117,11 +118,15 @@ def _documents(text: str) -> list[_Document]:
     # PyYAML lets Python's own errors through, for a date like 2021-13-45 or a tag that does not fit its text.
     except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
         raise InputError(f"not valid YAML ({str(error).splitlines()[0]})") from error
+    return [entry for entry in loaded if isinstance(entry, dict)]
+
+
+def _documents(loaded: list[dict[str, Any]]) -> list[_Document]:
+    loaded = [of_json(entry) if {"headers", "values"} <= entry.keys() else entry for entry in loaded]
     keys = {"independent_variables", "dependent_variables"}
-    if not (tables := [entry for entry in loaded if isinstance(entry, dict) and entry.keys() & keys]):
+    if not (tables := [entry for entry in loaded if entry.keys() & keys]):
         raise InputError(
-            "it holds no HEPData table, with the keys independent_variables and dependent_variables; "
-            "of a submission, give the table's own YAML file"
+            "it holds no HEPData table, with the keys independent_variables and dependent_variables"
         )
     try:
         return [_Document.model_validate(table) for table in tables]
@@ -144,12 +149,11 @@ def _edges(point: _Point) -> tuple[float, float]:
     if not low and not high:
         written_out = _RANGE.fullmatch(point.value[:100])
         low, high = written_out.groups() if written_out else (point.value, point.value)
+    low, high = (end.replace(".inf", "inf") for end in (low, high))
     return _number(low, "the bin's low edge or value"), _number(high, "the bin's high edge")
 
 
 def _total_error(sources: list[_ErrorSource], value: float) -> float:
-    """The sources in quadrature, or the one that is labelled as the total."""
-
     def shift(text: str) -> float:
         size = _number(text.removesuffix("%") or "0", "an error")
         return size * value / 100 if text.endswith("%") else size
@@ -159,8 +163,7 @@ def _total_error(sources: list[_ErrorSource], value: float) -> float:
             return shift(source.symerror)
         return float(symmetrised(shift(source.asymerror.plus), shift(source.asymerror.minus)))
 
-    totals = [source for source in sources if _TOTAL.fullmatch(source.label[:100])]
-    return math.hypot(*map(size, totals[:1] or sources))
+    return float(total_error([(source.label, size(source)) for source in sources]))
 
 
 def _present_rows(axes: list[_Variable], variable: _Variable) -> dict[int, _Point]:
@@ -181,8 +184,10 @@ def _bins(axes: list[_Variable], variable: _Variable) -> FileBins:
             edges, value = _edges(varying[0].values[row]), _number(point.value, "the value")
             rows.append((*edges, value, _total_error(point.errors or [], value)))
     low, high, values, errors = np.reshape(rows, (-1, 4)).T
-    kind = kind_in_header(variable.header.name + variable.header.units)
-    return FileBins(low, high, values, errors, kind, published=True)
+    declared = TableMeaning(
+        kind="measurement", values=values_in_header(variable.header.name + variable.header.units)
+    )
+    return FileBins(low, high, values, errors, declared, usually_contents=False)
 
 
 def _matrix(axes: list[_Variable], variable: _Variable) -> np.ndarray:

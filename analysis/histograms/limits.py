@@ -4,7 +4,10 @@ import yaml
 
 from jettopics.reconstruction.errors import InputError
 
-MAX_BYTES = 16_000_000  # Of a text file, or of one object in a ROOT file.
+MAX_BYTES = 16_000_000  # Of a file of CSV, YAML or JSON.
+MAX_LARGE_BYTES = (
+    256_000_000  # Of an archive or a YODA file once decompressed, or of one object in a ROOT file.
+)
 MAX_CELLS = 2_000_000  # Of CSV, or nodes of YAML: room for the largest matrix.
 MAX_BINS = 10_000
 MAX_MATRIX_BINS = 1_000  # Its eigenvalues take a time that grows with the cube.

@@ -8,14 +8,18 @@ import numpy as np
 from jettopics.reconstruction.errors import InputError
 from jettopics.topics.histogram import Histogram
 
+from ..study.model import TableMeaning
 from .table import FileBins, interpret
 
 
-def as_histogram(obj: Any, *, whole_numbers: bool = False) -> Histogram:
+def as_histogram(
+    obj: Any, stated: TableMeaning = TableMeaning(), *, whole_numbers: bool = False
+) -> Histogram:
     """Take a `Histogram`, a UHI histogram (hist, boost-histogram, uproot) or numpy's `(counts, edges)`.
 
     Args:
         obj: A histogram with one numeric axis. If it has no variances, its values must be whole counts.
+        stated: What its numbers are, if not sums of weights.
         whole_numbers: The observable is a whole number, as in `read_histogram`. Integer axes say so
             themselves.
 
@@ -39,7 +43,7 @@ def as_histogram(obj: Any, *, whole_numbers: bool = False) -> Histogram:
             f"a {type(obj).__name__} is no histogram; give a hist, boost-histogram or uproot histogram, "
             "or numpy's (counts, edges)"
         )
-    return interpret(table, whole_numbers=whole_numbers)
+    return interpret(table, stated, whole_numbers=whole_numbers)
 
 
 def _plottable_table(plottable: Any) -> FileBins:
@@ -69,4 +73,6 @@ def _plottable_table(plottable: Any) -> FileBins:
     # Without sums of squared weights, libraries give the values for variances, whatever these are.
     if variances is None or np.array_equal(variances, values, equal_nan=True):
         return FileBins(low, high, values, None)
-    return FileBins(low, high, values, np.sign(variances) * np.sqrt(np.abs(variances)))
+    return FileBins(
+        low, high, values, np.sign(variances) * np.sqrt(np.abs(variances)), TableMeaning(kind="weighted")
+    )

@@ -6,17 +6,24 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from jettopics.reconstruction.errors import InputError, located
+from jettopics.reconstruction.readers.compression import open_decompressed
 from jettopics.reconstruction.readers.root import recognises as is_root
+from jettopics.reconstruction.readers.unread import refuse_unread_format
 from jettopics.topics.histogram import Histogram
 
-from . import csv_files, hepdata_files, root_files
+from ..study.model import TableMeaning
+from ..study.validation import validated
+from . import csv_files, hepdata_downloads, hepdata_files, root_files, submissions, yoda_files
+from .cells import DelimitedText
 from .covariance import with_covariance
-from .limits import MAX_BYTES, check_limit
-from .table import Readers, interpret
+from .limits import MAX_BYTES, MAX_LARGE_BYTES, check_limit
+from .projection import Grid, projected, split_ranges
+from .table import Aside, Readers, interpret
 
 _TRUTH_SUFFIXES = ("_quark_truth", "_gluon_truth")
 _LISTED_NAMES = 8  # As many as a message of one line can hold.
@@ -36,19 +43,28 @@ def split_source(source: str | Path) -> tuple[Path, str | None]:
     ends = [len(text), *(colon.start() for colon in re.finditer(":", text))]
     end = next((end for end in ends if Path(text[:end]).is_file()), None)
     if end is None:
-        found = re.search(r"\.(root|csv|tsv|txt|dat|ya?ml|json)(?=:|$)", text, re.IGNORECASE)
+        found = re.search(r"\.(root|csv|tsv|txt|dat|ya?ml|json|yoda|gz|zip)(?=:|$)", text, re.IGNORECASE)
         found = found or re.search(r"(?<=..)(?=:[^:/\\]*$)", text)
         end = found.end() if found else len(text)
     return Path(text[:end]), text[end + 1 :] or None
 
 
 def read_histogram(
-    source: str | Path, *, values_are_densities: bool = False, whole_numbers: bool = False
+    source: str | Path,
+    *,
+    kind: str | None = None,
+    values: str | None = None,
+    errors: str | None = None,
+    values_are_densities: bool = False,
+    whole_numbers: bool = False,
 ) -> Histogram:
-    """Read a histogram from a ROOT file, a HEPData table or a CSV file, recognised by its content.
+    """Read a histogram from a ROOT, HEPData, YODA or CSV file, recognised by its content.
 
     Args:
-        source: `FILE:NAME`, or a file that holds a single histogram.
+        source: `FILE:NAME`, or a file that holds a single histogram. `FILE:NAME[100:120, :]` is a projection.
+        kind: "counts", "weighted" or "measurement", where the file does not say or is wrong.
+        values: The same for "contents" or "densities".
+        errors: The same for "absolute", "relative" or "percent".
         values_are_densities: Numbers that the file does not declare are per unit of the observable, as those
             of a jet shape are. They are means per jet, so under- and overflow are left out.
         whole_numbers: The observable is a whole number, so a bin from 4 to 8 holds 4, 5, 6 and 7, and its
@@ -61,19 +77,48 @@ def read_histogram(
         InputError: If the histogram is missing, damaged or ambiguous.
         OSError: If the file cannot be read.
     """
-    return read_with_labels(
-        source, values_are_densities=values_are_densities, whole_numbers=whole_numbers, labels=False
-    )[0]
+    stated = validated(TableMeaning, {"kind": kind, "values": values, "errors": errors})
+    options: dict[str, Any] = {
+        "values_are_densities": values_are_densities,
+        "separating": not values_are_densities,
+    }
+    return read_with_labels(source, stated, labels=False, whole_numbers=whole_numbers, **options)[0][0]
 
 
-def read_with_labels(source: str | Path, *, labels: bool = True, **meaning: bool) -> list[Histogram]:
-    """A histogram, followed by its `NAME_quark_truth` and `NAME_gluon_truth` if the file has either."""
-    with _opened(source, matrices=False) as (readers, name):
+def read_with_labels(
+    source: str | Path,
+    stated: TableMeaning = TableMeaning(),
+    windows: Sequence[tuple[float, float] | None] = (None,),
+    *,
+    labels: bool = True,
+    **options: bool,
+) -> list[list[Histogram]]:
+    """For each window of pT a histogram, and its `NAME_quark_truth` and `NAME_gluon_truth` if there is either."""
+    with _opened(source, matrices=False) as (readers, name, ranges):
         names = [name]
         companions = [name + suffix for suffix in _TRUTH_SUFFIXES]
         if labels and {name.casefold() for name in companions} & {known.casefold() for known in readers}:
-            names += [_choose(name, list(readers), "histogram") for name in companions]
-        return [interpret(readers[name](), **meaning) for name in names]
+            names += [_choose(name, readers, "histogram") for name in companions]
+        tables = [readers[name]() for name in names]
+        if ranges and not all(isinstance(table, Grid) for table in tables):
+            raise InputError("it has one axis, so there is nothing to project")
+        if len(windows) > 1 and (not isinstance(tables[0], Grid) or (ranges and "pt" not in ranges)):
+            raise InputError(
+                "it holds one pT bin, not several; give a TH2 of pT against the observable, as NAME[pt, :]"
+            )
+        return [
+            [
+                interpret(projected(one, ranges, pt) if isinstance(one, Grid) else one, stated, **options)
+                for one in tables
+            ]
+            for pt in windows
+        ]
+
+
+def has_pt_axis(source: str | Path) -> bool:
+    """Whether a window of pT acts on it."""
+    with _opened(source, matrices=False) as (readers, name, ranges):
+        return "pt" in ranges if ranges else isinstance(readers[name](), Grid)
 
 
 def read_covariance(source: str | Path, histogram: Histogram) -> Histogram:
@@ -85,55 +130,103 @@ def read_covariance(source: str | Path, histogram: Histogram) -> Histogram:
     Raises:
         InputError: If the matrix has the wrong shape or units, or is not symmetric and positive.
     """
-    with _opened(source, matrices=True) as (readers, name):
+    with _opened(source, matrices=True) as (readers, name, _):
         return with_covariance(histogram, readers[name]())
 
 
 @contextmanager
-def _opened(source: str | Path, matrices: bool) -> Iterator[tuple[Readers, str]]:
-    """The file's histograms or matrices, and the name of the one that is meant. Failures name the source."""
-    path, name = split_source(source)
+def _opened(source: str | Path, matrices: bool) -> Iterator[tuple[Readers, str, list[str] | None]]:
+    """The file's objects, the name of the one that is meant, and its ranges. Failures name the source."""
+    path, wanted = split_source(source)
+    wanted, ranges = split_ranges(wanted) if wanted else (None, None)
     try:
         # Numbers that overflow need no warning, since they are refused as not finite.
         with located(source), np.errstate(all="ignore"), path.open("rb") as file:
-            readers = _readers(path, file, matrices)
-            yield readers, _choose(name, list(readers), "matrix" if matrices else "histogram")
+            if is_root(file.peek()):
+                readers = root_files.readers(file, matrices)
+            else:
+                content, name, wanted = _table_file(path, wanted)
+                readers = _readers(content, name, matrices)
+            yield readers, _choose(wanted, readers, "matrix" if matrices else "histogram"), ranges
     except OSError as error:
         raise type(error)(f"{error.filename or source}: {error.strerror or error}") from error
 
 
-def _readers(path: Path, file: io.BufferedReader, matrices: bool) -> Readers:
-    if is_root(file.peek()):
-        return root_files.readers(file, matrices)
-    check_limit(path.stat().st_size, MAX_BYTES, "bytes")
-    with io.TextIOWrapper(file, "utf-8-sig", errors="replace") as stream:
+def _table_file(path: Path, wanted: str | None) -> tuple[bytes, str, str | None]:
+    """The content and the name of the file that holds the table, and what is wanted within it."""
+    with open_decompressed(path) as stream:
+        content = stream.read(MAX_LARGE_BYTES + 1)
+    check_limit(len(content), MAX_LARGE_BYTES, "bytes")
+    refuse_unread_format(content)
+    if submissions.is_archive(content):
+        files = submissions.archived_files(content)
+        submission = files["submission.yaml"]() if "submission.yaml" in files else None
+    elif re.search(rb"(?m)^data_file:", content[:MAX_BYTES]):
+        files, submission = submissions.neighbours(path), content
+    else:
+        return content, path.name, wanted
+    tables = submissions.table_files(files, submission)
+    table, variable = (
+        submissions.split_table(wanted, {name: name for name in files} | tables) if wanted else (None, None)
+    )
+    name = (
+        table if table and table in files else tables[_choose(table, dict.fromkeys(tables, bytes), "table")]
+    )
+    if name not in files:
+        raise InputError(f"the table's file {name!r} is missing")
+    return files[name](), name, variable
+
+
+def _readers(content: bytes, name: str, matrices: bool) -> Readers:
+    if is_root(content):
+        return root_files.readers(io.BytesIO(content), matrices)
+    with io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", errors="replace") as stream:
         text = stream.read()
+    if yoda_files.recognises(text):
+        return yoda_files.readers(text, matrices)
+    check_limit(len(content), MAX_BYTES, "bytes")
     if "\0" in text:
         raise InputError("it is neither a ROOT file nor UTF-8 text; save the table as CSV in UTF-8")
-    is_hepdata = path.suffix.lower() in (".yaml", ".yml", ".json") or "dependent_variables" in text
-    return (hepdata_files if is_hepdata else csv_files).readers(text, matrices)
+    if (
+        name.lower().endswith((".yaml", ".yml", ".json"))
+        or "dependent_variables" in text
+        or text.lstrip().startswith("{")
+    ):
+        return hepdata_files.readers(hepdata_files.yaml_documents(text), matrices)
+    if hepdata_downloads.is_download(cells := DelimitedText(text)):
+        return hepdata_files.readers(list(hepdata_downloads.of_csv(cells)), matrices)
+    return csv_files.readers(cells, matrices)
 
 
-def _choose(wanted: str | None, names: Sequence[str], kind: str) -> str:
-    """The name that is meant: as written, in another letter case, or by its position from 1."""
-    if not names:
-        raise InputError(f"the file holds no {kind}")
+def _choose(wanted: str | None, readers: Readers, kind: str) -> str:
+    """The name that is meant: as written, in another letter case, by its folder, or by its position from 1."""
+    names = [name for name, read in readers.items() if not isinstance(read, Aside)]
+    main = [name for name in names if not name.casefold().endswith(_TRUTH_SUFFIXES)] or names
     if wanted is None:
-        main = [name for name in names if not name.casefold().endswith(_TRUTH_SUFFIXES)] or names
-        if len(main) == 1:
-            return main[0]
-        raise InputError(f"the file holds more than one {kind}; write FILE:NAME with one of {_listing(main)}")
-    if wanted in names:
+        if len(main) > 1:
+            raise InputError(
+                f"the file holds more than one {kind}; write FILE:NAME with one of {_listing(main)}"
+            )
+        if not readers or (not main and len(readers) > 1):
+            raise InputError(
+                f"the file holds no {kind}" + f", only {_listing(list(readers))}" * bool(readers)
+            )
+        return next(iter(main or readers))
+    if wanted in readers:
         return wanted
-    folded = wanted.strip().lstrip("/").casefold()
-    if len(alike := [name for name in names if name.casefold() == folded]) == 1:
+    folded = wanted.strip().strip("/").casefold()
+    if len(alike := [name for name in readers if name.casefold() == folded]) == 1:
         return alike[0]
+    if within := [name for name in main if name.casefold().startswith(f"{folded}/")]:
+        return _choose(None, {name: readers[name] for name in within}, f"{kind} in {wanted!r}")
     if folded.isdecimal() and 1 <= int(folded) <= len(names):
         return names[int(folded) - 1]
-    if list(names) == [""]:
+    if list(readers) == [""]:
         raise InputError(f"the file holds one {kind} without a name; leave out ':{wanted}'")
-    nearest = sorted(names, key=lambda name: -difflib.SequenceMatcher(None, folded, name.casefold()).ratio())
-    raise InputError(f"there is no {kind} {wanted!r}; the nearest names are {_listing(nearest)}")
+    nearest = sorted(
+        names or readers, key=lambda name: -difflib.SequenceMatcher(None, folded, name.casefold()).ratio()
+    )
+    raise InputError(f"there is nothing called {wanted!r}; the nearest names are {_listing(nearest)}")
 
 
 def _listing(names: Sequence[str]) -> str:

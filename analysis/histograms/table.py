@@ -2,24 +2,36 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from jettopics.reconstruction.errors import InputError
-from jettopics.topics.histogram import Histogram
+from jettopics.topics.histogram import Histogram, effective_jets
 
+from ..study.model import TableMeaning
 from .binning import EDGE_TOLERANCE, are_whole, bin_limits, gaps_between, refuse_bins
 from .limits import MAX_BINS, check_limit
 
 SPARSE_ENTRIES = 10  # Next to a bin with fewer effective entries, an empty bin is no surprise.
+GAUSSIAN_ENTRIES = 25  # With as many in every bin, counting and Gaussian errors give the same fit.
 _UNIT_TOLERANCE = 0.03  # Published distributions miss unit area by rounding and by jets outside their range.
 _HUGE = 1e100  # As good as infinite, since values and errors get squared.
 
-ValueKind = Literal["count", "value", "fraction", "density", "unknown"]
-"""What a file says of its numbers, in the words of the CSV columns. A "value" is a bin's content as a rule."""
 Readers = dict[str, Callable[[], Any]]
-"""A file's histograms (`FileBins`) or matrices by name. Each is read when called, so a bad one harms no other."""
+"""A file's objects by name. Each is read when called, so a bad one harms no other."""
+
+
+class Aside(partial[Any]):
+    """The reader of an object that is meant only if it is named, such as a copy or one of another kind."""
+
+
+def unreadable(cause: str) -> Aside:
+    def refuse() -> None:
+        raise InputError(cause)
+
+    return Aside(refuse)
 
 
 @dataclass(frozen=True)
@@ -30,17 +42,19 @@ class FileBins:
         low: Lower edges, −inf for an underflow. A bin given as one value has it in `low` and in `high`.
         high: Upper edges, inf for an overflow.
         values: The numbers in the bins.
-        errors: Their standard deviations, if the file has any.
-        kind: What the file says of the values.
-        published: Whether this kind of table usually holds a measurement, not a filled histogram.
+        errors: The numbers that the file gives for their errors, if any.
+        declared: What its format or its header says of them.
+        usually_contents: Whether this format holds bin contents unless it says otherwise.
+        open_errors: Why it is open whether the errors are absolute, if it is.
     """
 
     low: np.ndarray
     high: np.ndarray
     values: np.ndarray
     errors: np.ndarray | None
-    kind: ValueKind = "value"
-    published: bool = False
+    declared: TableMeaning = TableMeaning()  # noqa: RUF009
+    usually_contents: bool = True
+    open_errors: str | None = None
 
 
 def is_sparse(histogram: Histogram, index: int) -> bool:
@@ -48,26 +62,53 @@ def is_sparse(histogram: Histogram, index: int) -> bool:
 
 
 def interpret(
-    table: FileBins, *, values_are_densities: bool = False, whole_numbers: bool = False
+    table: FileBins,
+    stated: TableMeaning = TableMeaning(),
+    *,
+    values_are_densities: bool = False,
+    whole_numbers: bool = False,
+    separating: bool = True,
 ) -> Histogram:
-    """Turn a table into bin contents and variances between adjacent edges."""
+    """Turn a table into bin contents and variances between adjacent edges. What is `stated` overrules the file.
+
+    Only for a `separating` observable does it matter whether the errors are those of counting.
+    """
+    meaning = table.declared.model_copy(update=stated.model_dump(exclude_none=True))
+    if table.open_errors and not stated.errors:
+        raise InputError(f'{table.open_errors}; state errors = "absolute", "relative" or "percent"')
+    if table.errors is not None and meaning.errors in ("relative", "percent"):
+        table = replace(
+            table, errors=table.errors * np.abs(table.values) / (100 if meaning.errors == "percent" else 1)
+        )
     low, high, values, errors = _checked_bins(table, keep_flow=not values_are_densities)
     if whole_numbers and are_whole(low) and are_whole(high):
         low, high = low - 0.5, high - 0.5
     gaps = gaps_between(low, high)
-    density = _is_density(table.kind, high - low, values, errors, values_are_densities)
+    if meaning.values:
+        density = meaning.values == "densities"
+    else:
+        density = values_are_densities or _is_density(high - low, values, errors, table.usually_contents)
     if density:
-        if np.isinf(high - low).any():
-            raise InputError("a density in a bin without end has no content; give that bin a finite edge")
-        values, errors = values * (high - low), errors * (high - low)
-    if _are_counts(values, errors):
+        values, errors = _times_widths(
+            values, errors, high - low, check=not (stated.values or values_are_densities)
+        )
+
+    if not stated.kind and _are_counts(values, errors):
+        meaning = meaning.model_copy(update={"kind": "counts"})
+    if meaning.kind == "counts":
+        refuse_bins(
+            ~np.isclose(values, np.round(values).clip(0), rtol=2e-5, atol=0),
+            low,
+            high,
+            "holds no whole count",
+        )
         values = variances = np.round(values)
     elif errors.any():
         refuse_bins((errors == 0) & (values != 0), low, high, "has a value but no error")
         variances = errors**2
     else:
         raise InputError(
-            "it has no errors, and its values are not whole counts from which they would follow; give the "
+            "it has no errors, and is not whole counts from which they would follow; give the "
             "counts, or the errors (a column 'error' in CSV, Sumw2 in ROOT, Weight storage in hist)"
         )
     edges = _finite_edges(low, high, values)
@@ -77,12 +118,27 @@ def interpret(
         edges,
         values,
         variances,
-        unfolded=_is_unfolded(table, values, variances),
+        unfolded=meaning.kind == "measurement"
+        if meaning.kind
+        else _is_measurement(values, variances, density, separating),
         underflow=bool(np.isinf(low[0])),
         overflow=bool(np.isinf(high[-1])),
         density=density,
     )
     return _with_omitted_bins(histogram, gaps, high[gaps - 1])
+
+
+def understood(histogram: Histogram) -> str:
+    """How a table was taken, for the user to check."""
+    counts, fullest = np.array_equal(histogram.values, histogram.variances), histogram.values.argmax()
+    kind = "a measurement" if histogram.unfolded else "counts" if counts else "weighted counts"
+    inner = histogram.edges[histogram.inner.start : histogram.inner.stop + 1]
+    flows = [name for name in ("underflow", "overflow") if getattr(histogram, name)]
+    return (
+        f"{kind}{', given as densities,' * histogram.density} in {len(inner) - 1} bins from {inner[0]:g} to "
+        f"{inner[-1]:g}{''.join(f' and an {name}' for name in flows)}; the fullest holds "
+        f"{histogram.values[fullest]:.4g} ± {np.sqrt(histogram.variances[fullest]):.3g}"
+    )
 
 
 def _checked_bins(table: FileBins, keep_flow: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -108,35 +164,37 @@ def _is_one(number: float) -> bool:
     return bool(abs(number - 1) < _UNIT_TOLERANCE)
 
 
-def _is_density(
-    kind: ValueKind, widths: np.ndarray, values: np.ndarray, errors: np.ndarray, expected: bool
-) -> bool:
-    if kind in ("count", "fraction"):
-        return False
-    if expected:
-        return True
-    if errors.any() and _are_counts(values, errors):
+def _are_even(widths: np.ndarray) -> bool:
+    """Densities and contents then differ by a factor, which normalisation removes."""
+    return bool(np.ptp(widths[np.isfinite(widths)]) < EDGE_TOLERANCE * widths.min())
+
+
+def _is_density(widths: np.ndarray, values: np.ndarray, errors: np.ndarray, usually_contents: bool) -> bool:
+    """Of a table that does not say. It is plain only from a normalisation."""
+    if _are_even(widths) or (errors.any() and _are_counts(values, errors)):
         return False
     closed = np.isfinite(widths)
-    # With equal widths the two readings differ by a factor, which normalisation removes.
-    if np.ptp(widths[closed]) < EDGE_TOLERANCE * widths.min():
-        return kind == "density"
-    unit_sum, unit_area = _is_one(values.sum()), _is_one(values[closed] @ widths[closed])
-    if kind == "density":
-        if unit_sum and not unit_area:
-            raise InputError(
-                "the header says density, but the values add up to 1 without their bin widths, as shares "
-                "of jets do; if they are shares, head them 'fraction'"
-            )
-        return True
-    if unit_sum != unit_area:
+    if (unit_area := _is_one(values[closed] @ widths[closed])) != _is_one(values.sum()):
         return unit_area
-    if kind == "unknown" and not _are_counts(values, errors):
+    if usually_contents or _are_counts(values, errors):
+        return False
+    raise InputError(
+        "the bins are uneven, and neither the header nor the normalisation tells whether the values are divided by "
+        'the bin width; state values = "contents" or "densities"'
+    )
+
+
+def _times_widths(
+    values: np.ndarray, errors: np.ndarray, widths: np.ndarray, check: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    if np.isinf(widths).any():
+        raise InputError("a density in a bin without end has no content; give that bin a finite edge")
+    if check and not _are_even(widths) and _is_one(values.sum()) and not _is_one(values @ widths):
         raise InputError(
-            "the bins are uneven, and neither the header nor the normalisation tells whether the values "
-            "are divided by the bin width; put 'density' or 'per bin' in the header's name"
+            "it is given as a density, but the values add up to 1 without their bin widths, as shares of jets do; "
+            'state values = "contents" or "densities"'
         )
-    return False
+    return values * widths, errors * widths
 
 
 def _are_counts(values: np.ndarray, errors: np.ndarray) -> bool:
@@ -147,17 +205,21 @@ def _are_counts(values: np.ndarray, errors: np.ndarray) -> bool:
     return not errors.any() or bool(np.allclose(errors, np.sqrt(counts), rtol=0.005, atol=0))
 
 
-def _is_unfolded(table: FileBins, values: np.ndarray, variances: np.ndarray) -> bool:
-    """Tell a measurement from a filled histogram by the marks that filling leaves in the errors."""
-    normalised = _is_one(values.sum())
-    if table.kind == "count" or not (table.published or normalised):
+def _is_measurement(values: np.ndarray, variances: np.ndarray, density: bool, separating: bool) -> bool:
+    """Of a table with errors that does not say. Where that is open and would change κ, it is refused."""
+    # Only filling leaves a bin without an error, or variances in proportion to the contents.
+    if (variances == 0).any() or np.allclose(
+        variances * values.sum(), values * variances.sum(), rtol=0.02, atol=0
+    ):
         return False
-    vanishing = bool(((values <= 0) & (variances > 0)).any())
-    # A bin without jets has no error, and a bin with one has its weight for both value and error, to five digits.
-    if (variances == 0).any() or np.isclose(values**2, variances, rtol=1e-4, atol=0).any():
-        return normalised and (vanishing or bool(variances.all()))
-    # Equal weights make the variances proportional to the values, to 2% if errors have three digits.
-    return vanishing or not np.allclose(variances / values, variances.sum() / values.sum(), rtol=0.02, atol=0)
+    if density or _is_one(values.sum()):
+        return True
+    if not separating or effective_jets(values.clip(0), variances).min() >= GAUSSIAN_ENTRIES:
+        return False
+    raise InputError(
+        "it does not say whether its errors are those of weighted counts or of a measurement, which decides how its "
+        'sparse bins are fitted; state kind = "weighted" or "measurement"'
+    )
 
 
 def _finite_edges(low: np.ndarray, high: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -39,6 +39,7 @@ class Described:
         if isinstance(self.sample, HistogramSample) or (info := self.sample.source.info) is None:
             return {}
         record = {"process": info.process, **self.sample.settings["selection"]}
+        record |= {"sqrt_s": info.sqrt_s} if info.sqrt_s else {}
         if generator := info.source.get("generator"):
             complete = generator["pthat_min"] <= COMPLETE_THRESHOLD * self.sample.selection.pt[0]
             record |= (

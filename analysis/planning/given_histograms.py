@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from contextlib import suppress
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -10,30 +11,42 @@ from jettopics.reconstruction.ntuple import is_root
 from jettopics.reconstruction.settings import DetectorSettings
 from jettopics.topics import Histogram
 from jettopics.topics.binning import coarsened
-from jettopics.topics.mixture import ALL
+from jettopics.topics.mixture import ALL, KINDS
 from jettopics.topics.smearing import why_not_smearable
 
 from ..histograms import align, as_histogram, read_covariance
-from ..study.model import Study, System
+from ..histograms.sources import has_pt_axis
+from ..histograms.table import understood
+from ..study.model import Study, System, TableMeaning
 from .files import Inputs
 from .observables import CLASSIFIER, Catalogue
-from .records import HistogramSample
+from .records import HistogramSample, Window
 
-KINDS = (ALL, "quark", "gluon")
 # The role and the kind of jet of each key of a table of substructure histograms.
 PLACES = {"a": ("a", ALL), "b": ("b", ALL), "quark": ("a", "quark"), "gluon": ("a", "gluon")}
 
 
+def _windows(inputs: Inputs, study: Study, system: System) -> tuple[list[Window | None], bool]:
+    """The system's windows of pT, and whether its histograms have an axis of pT on which they act."""
+    source = system.a[0]
+    stated: list[Window | None] = [*pairwise(study.analysis.pt_bins or ())]
+    stated = stated or [study.cuts.get("pt", system.pt)]
+    if stated != [None] and source not in inputs.in_memory:
+        with suppress(InputError):
+            if len(stated) > 1 or has_pt_axis(str(inputs.files[source][0])):
+                return stated, True
+    if len(stated) > 1:
+        raise InputError(f"{source}: it holds one pT bin, not several")
+    return [system.pt], False
+
+
 def histogram_samples(
     inputs: Inputs, study: Study, system: System, catalogue: Catalogue
-) -> dict[str, HistogramSample]:
-    """Each observable's histograms are on common bins."""
+) -> tuple[dict[str, HistogramSample], list[Window | None], list[str]]:
+    """The samples, each observable's on common bins; their windows of pT; and how each table was understood."""
     observable, *others = catalogue.separating.values()
     for wrong, cause in (
-        (
-            others or len(study.analysis.pt_bins or ()) > 2,
-            "histograms hold one observable in one pT bin, not several",
-        ),
+        (others, "histograms hold one observable, not several"),
         (
             study.detector != DetectorSettings(),
             "[detector] acts on single jets, which histograms do not hold",
@@ -44,25 +57,37 @@ def histogram_samples(
         if wrong:
             raise InputError(cause)
 
-    names = {}
-    read: dict[str | None, dict[tuple[str, str], tuple[str, Histogram]]] = defaultdict(dict)
+    windows, follows_pt = _windows(inputs, study, system)
+    names, notes = {}, []
+    read: dict[str | None, dict[tuple[str, int, str], tuple[str, Histogram]]] = defaultdict(dict)
     for role, sources in system.samples.items():
-        names[role], histograms = _separating(inputs, sources, observable)
-        if covariance := {"a": system.covariance_a, "b": system.covariance_b}.get(role):
-            histograms[0] = read_covariance(covariance, histograms[0])
-        for kind, histogram in zip(KINDS if role in ("a", "b") else [ALL], histograms, strict=False):
-            read[None][role, kind] = (
-                names[role] if kind == ALL else f"the {kind}s of {names[role]}",
-                histogram,
+        names[role], bins = _separating(inputs, sources, observable, system.meaning, tuple(windows))
+        covariance = {"a": system.covariance_a, "b": system.covariance_b}.get(role)
+        if covariance and len(windows) > 1:
+            raise InputError(
+                f"{covariance}: a covariance is that of one pT bin, and there are {len(windows)}"
             )
+        for pt_bin, (whole, *labelled) in enumerate(bins):
+            read[None][role, pt_bin, ALL] = (
+                names[role],
+                read_covariance(covariance, whole) if covariance else whole,
+            )
+            for kind, histogram in zip(KINDS, labelled if role in ("a", "b") else (), strict=False):
+                read[None][role, pt_bin, kind] = f"the {kind}s of {names[role]}", histogram
+        notes.append(f"{names[role]} is read as {understood(read[None][role, 0, ALL][1])}.")
     for (name, demixed), files in zip(
         catalogue.substructure.items(), system.histograms.values(), strict=True
     ):
-        meaning = {"values_are_densities": bool(demixed.profile), "whole_numbers": demixed.counting}
-        for key, source in files.model_dump(exclude_none=True).items():
-            read[name][PLACES[key]] = source, inputs.histograms(source, labels=False, **meaning)[0]
+        options = {"values_are_densities": bool(demixed.profile), "whole_numbers": demixed.counting}
+        for key, source in files.model_dump(include=set(PLACES), exclude_none=True).items():
+            bins = inputs.histograms(
+                source, files.meaning, tuple(windows), labels=False, separating=False, **options
+            )
+            for pt_bin, (histogram,) in enumerate(bins):
+                read[name][PLACES[key][0], pt_bin, PLACES[key][1]] = source, histogram
+            notes += [f"{inputs.shown(source)[0]} is read as {understood(bins[0][0])}."] * (key in ("a", "b"))
 
-    samples = {role: HistogramSample(name, {}) for role, name in names.items()}
+    samples = {role: HistogramSample(name, {}, follows_pt) for role, name in names.items()}
     for read_name, found in read.items():
         aligned = align(
             [histogram for _, histogram in found.values()], [title for title, _ in found.values()]
@@ -71,32 +96,40 @@ def histogram_samples(
             raise InputError(
                 f"{names['a']}: its bins are narrower than 1, so it is no {observable.name}; name its observable"
             )
-        for (role, kind), histogram in zip(found, coarsened(aligned), strict=True):
-            samples[role].histograms[kind, read_name] = histogram
-    for sample in samples.values():
-        histogram, sigma = sample.histograms[ALL, None], max(catalogue.smearings[observable.name])
+        for (role, pt_bin, kind), histogram in zip(found, coarsened(aligned), strict=True):
+            samples[role].histograms[pt_bin, kind, read_name] = histogram
+    for sample, pt_bin in product(samples.values(), range(len(windows))):
+        histogram, sigma = sample.histograms[pt_bin, ALL, None], max(catalogue.smearings[observable.name])
         if sigma and (obstacle := why_not_smearable(histogram, sigma)):
             raise InputError(f"{sample.name}: {obstacle}")
-    return samples
+    return samples, windows, notes
 
 
 def _separating(
-    inputs: Inputs, sources: tuple[str, ...], observable: Observable
-) -> tuple[str, list[Histogram]]:
-    """A sample's name and histogram, with those of its labels; or what to do with events or trees in its place."""
+    inputs: Inputs,
+    sources: tuple[str, ...],
+    observable: Observable,
+    stated: TableMeaning,
+    windows: tuple[Window | None, ...],
+) -> tuple[str, list[list[Histogram]]]:
+    """A sample's name and its histograms in each pT bin; or what to do with events or trees in their place."""
     if sources[0] in inputs.in_memory:
-        return sources[0], [as_histogram(inputs.in_memory[sources[0]], whole_numbers=observable.counting)]
+        return sources[0], [
+            [as_histogram(inputs.in_memory[sources[0]], stated, whole_numbers=observable.counting)]
+        ]
     file, *others = (file for source in sources for file in inputs.files[source])
     if others:
         raise InputError(f"{file}: a sample is one histogram; add up several before giving them")
     try:
-        return inputs.shown(sources[0])[0], list(
-            inputs.histograms(str(file), whole_numbers=observable.counting)
+        return inputs.shown(sources[0])[0], inputs.histograms(
+            str(file), stated, windows, whole_numbers=observable.counting
         )
     except InputError as error:
         advice = ""
         if file.inner is None and is_root(file.path):
             advice = ". For a tree of jets, write FILE:TREE or name its branches in a study file"
+        elif "; state " in str(error):
+            advice = " in the system's table, or with the option of that name"
         message = f"{error}{advice}"
         with suppress(InputError):
             if any(len(batch) for batch in read_events(file.path)):

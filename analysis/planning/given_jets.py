@@ -26,6 +26,10 @@ def _source(inputs: Inputs, system: System, role: str) -> tuple[str, JetSource]:
     refuse_repeated(
         file.path.with_name(f"{file.path.name}:{file.inner}") if file.inner else file.path for file in files
     )
+    copies: dict[tuple[str, str | None], object] = {}
+    for file in files:
+        if (first := copies.setdefault((file.digest, file.inner), file)) is not file:
+            raise InputError(f"{file} is a copy of {first}, so its jets would count twice")
     name = inputs.shown(names[0])[0] + (f" and {len(files) - 1} more" if len(files) > 1 else "")
     if branches is None and files[0].info:
         return name, ntuple_source(files, system.combine)

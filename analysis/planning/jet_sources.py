@@ -6,15 +6,17 @@ from functools import partial
 from pathlib import Path
 
 import awkward as ak
+import numpy as np
 
 from jettopics.reconstruction import InputError, Ntuple, NtupleInfo, read_info
 from jettopics.reconstruction.foreign import BranchMap, read_foreign_jets
-from jettopics.reconstruction.info import differences, pool_infos
+from jettopics.reconstruction.info import differences
 from jettopics.reconstruction.ntuple import COLUMNS, JETS_PER_CHUNK, iterate_jets, jets_digest
-from jettopics.reconstruction.runs import add_runs, disagreement, merged_jets
+from jettopics.reconstruction.outline import IDENTIFYING, fingerprints
+from jettopics.reconstruction.repeats import refuse_shared
+from jettopics.reconstruction.runs import Combine, combine_files, generator_settings, merged_jets
 
 from ..runtime.digests import digest
-from ..study.model import Combine
 from ..study.validation import validated
 from .files import InputFile
 from .recipe import SampleRequest
@@ -25,20 +27,33 @@ class JetSource:
     """Jets that can be read in chunks.
 
     Attributes:
-        parts: For each file, a reader of the given columns, the factor on its weights, and its events.
+        parts: For each file by its name, a reader of the given columns, the factor on its weights, and its events.
         columns: The columns that the jets have.
         digest: It stands for the jets.
         info: The merged record; other people's trees have none.
     """
 
-    parts: Sequence[tuple[Callable[[Sequence[str]], Iterator[ak.Array]], float, int]]
+    parts: Mapping[str, tuple[Callable[[Sequence[str]], Iterator[ak.Array]], float, int]]
     columns: frozenset[str]
     digest: str
     info: NtupleInfo | None = None
 
     def chunks(self, columns: Sequence[str]) -> Iterator[ak.Array]:
         """The jets with at least these columns."""
-        return merged_jets((read(columns), scale, events) for read, scale, events in self.parts)
+        seen = {name: [np.empty(0, np.uint64)] for name in self.parts}
+        # With fewer numbers, jets can be alike by chance.
+        known = len(self.parts) > 1 and len(self.columns & {"pt", "eta", "phi", "mass"}) > 2
+
+        def noted(name: str, jets: ak.Array) -> ak.Array:
+            if known:
+                seen[name].append(fingerprints(jets))
+            return jets
+
+        yield from merged_jets(
+            (map(partial(noted, name), read(sorted({*columns, *IDENTIFYING}))), scale, events)
+            for name, (read, scale, events) in self.parts.items()
+        )
+        refuse_shared({name: np.concatenate(parts) for name, parts in seen.items()}, "jets")
 
 
 def in_memory_source(ntuple: Ntuple) -> JetSource:
@@ -54,7 +69,9 @@ def in_memory_source(ntuple: Ntuple) -> JetSource:
             ntuple.jets[start : start + JETS_PER_CHUNK] for start in range(0, len(ntuple), JETS_PER_CHUNK)
         )
 
-    return JetSource([(read, 1.0, 0)], columns, digest(jets_digest(ntuple.jets), ntuple.info), ntuple.info)
+    return JetSource(
+        {"": (read, 1.0, 0)}, columns, digest(jets_digest(ntuple.jets), ntuple.info), ntuple.info
+    )
 
 
 def generated_source(request: SampleRequest, ntuples: Mapping[str, Path]) -> JetSource:
@@ -64,13 +81,15 @@ def generated_source(request: SampleRequest, ntuples: Mapping[str, Path]) -> Jet
         raise InputError(
             f"{request.title} has not been generated for this plan; give the ntuples that produce returns"
         )
-    return JetSource([(partial(iterate_jets, path), 1.0, 0)], frozenset(COLUMNS), request.digest, info)
+    return JetSource(
+        {str(path): (partial(iterate_jets, path), 1.0, 0)}, frozenset(COLUMNS), request.digest, info
+    )
 
 
 def tree_source(files: Sequence[InputFile], branches: BranchMap | None, combine: Combine) -> JetSource:
     """Other people's trees. Without a branch map, they must use our names."""
     first = files[0]
-    if combine == "add":
+    if combine in ("add", "folders"):
         raise InputError(
             f"{first}: jet trees have no cross-sections to add them by; put those in their weights"
         )
@@ -90,7 +109,7 @@ def tree_source(files: Sequence[InputFile], branches: BranchMap | None, combine:
         return read_foreign_jets(file.path, branches.model_copy(update={"tree": file.inner or branches.tree}))
 
     return JetSource(
-        [(partial(read, file), 1.0, 0) for file in files],
+        {str(file): (partial(read, file), 1.0, 0) for file in files},
         frozenset({"event", "weight", "label", "multiplicity", *branches.columns}),
         digest([(file.digest, file.inner) for file in files], branches),
     )
@@ -102,49 +121,37 @@ def ntuple_source(files: Sequence[InputFile], combine: Combine) -> JetSource:
     for file in files:
         if file.info is None:
             raise InputError(f"{file}: not a jettopics ntuple, which {files[0]} is")
-        if combine == "add" and file.info.picobarn is None:
-            raise InputError(f"{file}: it records no cross-section, so it cannot be added as a slice")
         infos[file.path] = file.info
     _check_mergeable(infos, combine)
-    if combine == "add":
-        merged, scales = add_runs([[info] for info in infos.values()])
-        lowest = min(infos.values(), key=lambda info: info.source.get("generator", {}).get("pthat_min", 0))
-        merged = merged.model_copy(update={"source": lowest.source})
-    else:
-        merged, scales = pool_infos(list(infos.values())), [1.0] * len(infos)
-    parts = [
-        (partial(iterate_jets, path), scale, infos[path].events)
-        for path, scale in zip(infos, scales, strict=True)
-    ]
-    return JetSource(parts, frozenset(COLUMNS), digest([file.digest for file in files], scales), merged)
+    merged, scales = combine_files(infos, combine)
+    lowest = min(infos.values(), key=lambda info: info.source.get("generator", {}).get("pthat_min", 0))
+    merged = merged.model_copy(update={"source": lowest.source})
+    parts = {
+        str(path): (partial(iterate_jets, path), scales[path], info.events) for path, info in infos.items()
+    }
+    return JetSource(
+        parts, frozenset(COLUMNS), digest([file.digest for file in files], list(scales.values())), merged
+    )
 
 
 def _check_mergeable(infos: dict[Path, NtupleInfo], combine: Combine) -> None:
     (first_path, first), *_ = infos.items()
-    holders: dict[int | str, Path] = {}
+    holders: dict[tuple[int | str, str], Path] = {}
     for path, info in infos.items():
         pair = f"{first_path} and {path}"
+        # One seed gives other events in another slice.
+        of_slice = digest(generator_settings(info)) * (combine in ("add", "folders"))
         for events in info.seeds or info.inputs:
-            if holders.setdefault(events, path) != path and combine != "add":
-                raise InputError(
-                    f"{holders[events]} and {path} hold the same events: they share a seed or an input"
-                )
+            if (holder := holders.setdefault((events, of_slice), path)) != path:
+                raise InputError(f"{holder} and {path} hold the same events: they share a seed or an input")
         jets = [{"process": side.process, **side.settings.model_dump(mode="json")} for side in (first, info)]
         if changed := list(differences(*jets)):
             raise InputError(
                 f"{pair} hold different kinds of jet ({'; '.join(changed[:3])}), and cannot be merged"
             )
-        changed = list(differences(_physics(first), _physics(info)))
-        if first.picobarn and info.picobarn and disagreement(first, info) > 1:
-            changed.append(f"cross-section: {first.cross_section:.4g} against {info.cross_section:.4g} pb")
+        changed = list(differences(generator_settings(first), generator_settings(info)))
         if changed and combine == "auto":
             raise InputError(
                 f'{pair} come from different runs ({"; ".join(changed[:3])}); set combine = "add" to add them by '
                 'cross-section, as slices, or combine = "pool" to mix them as they are'
             )
-
-
-def _physics(info: NtupleInfo) -> dict[str, object]:
-    """The source without the early stopping, which weights undo."""
-    generator = {key: value for key, value in info.source.get("generator", {}).items() if key != "shortcuts"}
-    return {**info.source, "generator": generator}

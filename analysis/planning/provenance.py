@@ -26,7 +26,7 @@ def ntuple_record(info: NtupleInfo) -> dict[str, Any]:
             return list(map(without_folders, part))
         return PurePath(part).name if isinstance(part, str) and PurePath(part).is_absolute() else part
 
-    return {"info": without_folders(info.model_dump(mode="json"))}
+    return {"info": without_folders(info.model_dump(mode="json", exclude={"pthat"}))}
 
 
 def provenance(

@@ -53,10 +53,15 @@ class JetSample:
 
 @dataclass(frozen=True, eq=False)
 class HistogramSample:
-    """Histograms by kind of jet ("all", "quark" or "gluon") and observable (None for the separating one)."""
+    """Histograms by pT bin, kind of jet ("all", "quark" or "gluon") and observable (None for the separating one).
+
+    Attributes:
+        follows_pt: Whether they were projected in the study's windows of pT.
+    """
 
     name: str
-    histograms: dict[tuple[str, str | None], Histogram]
+    histograms: dict[tuple[int, str, str | None], Histogram]
+    follows_pt: bool = False
 
     @property
     def key(self) -> str:

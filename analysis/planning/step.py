@@ -15,7 +15,7 @@ from jettopics.reconstruction.recutting import OPEN_CUTS, RECUTS
 from jettopics.topics.uncertain import Alternative
 
 from ..study.loading import load_study
-from ..study.model import AnalysisSettings, Study, System
+from ..study.model import AnalysisSettings, Study, System, TableMeaning
 from ..study.validation import validated
 from ..study.variations import variations, varied_studies
 from .comparability import VARIED, why_no_variation, why_not_demixed, why_not_divided
@@ -48,7 +48,9 @@ def plan(
         name: Alternative(change.source or name, name) for name, change in variations(study).items()
     }
     inputs, own = Inputs(study, in_memory), tuple(map(as_observable, observables))
-    generated = generated_samples(studies)
+    generated = generated_samples(
+        {name: _with_background_files(one, inputs) for name, one in studies.items()}
+    )
 
     nominal: dict[str, SystemPlan] = {}
     systems: list[SystemPlan] = []
@@ -71,6 +73,16 @@ def plan(
     return Plan(tuple(systems), requests, study.baselines, spectra, provenance(studies, systems, inputs))
 
 
+def _with_background_files(study: Study, inputs: Inputs) -> Study:
+    """The study with each wildcard of `embedding.files` written out, and each file once."""
+    if not (study.embedding and study.embedding.files):
+        return study
+    files = {file.digest: str(file.path) for name in study.embedding.files for file in inputs.files[name]}
+    return study.model_copy(
+        update={"embedding": study.embedding.model_copy(update={"files": tuple(files.values())})}
+    )
+
+
 def _holds_jets(inputs: Inputs, name: str, system: System) -> bool:
     """Whether a given system's samples hold single jets, and not histograms."""
     kinds = {
@@ -84,8 +96,16 @@ def _holds_jets(inputs: Inputs, name: str, system: System) -> bool:
             f"{role} is {'an ntuple' if jets else 'a histogram'}" for role, jets in kinds.items()
         )
         raise InputError(f"system {name}: the samples must be of one kind, but {listed}")
-    if kinds["a"] and (system.histograms or system.covariance_a or system.covariance_b or system.pt):
-        raise InputError(f"system {name}: histograms, covariances and pt cannot be set beside ntuples")
+    if kinds["a"] and (
+        system.histograms
+        or system.covariance_a
+        or system.covariance_b
+        or system.pt
+        or system.meaning != TableMeaning()
+    ):
+        raise InputError(
+            f"system {name}: the settings of histograms, such as covariances and pt, cannot be set beside ntuples"
+        )
     return kinds["a"]
 
 
@@ -112,16 +132,15 @@ def _system(
     else:
         given = analysis.model_copy(update={"substructure": tuple(system.histograms)})
         catalogue = Catalogue.of(given, validated(JetSettings, study.cuts), own, binned=True)
-        windows = [system.pt]
-        samples = histogram_samples(inputs, study, system, catalogue)
+        samples, windows, notes = histogram_samples(inputs, study, system, catalogue)
         lacking = [wanted for wanted in analysis.substructure if demanded and wanted not in catalogue.all]
-        notes = [f"Left out: {wanted}, of which there is no histogram." for wanted in lacking]
+        notes += [f"Left out: {wanted}, of which there is no histogram." for wanted in lacking]
         unknown = [key for key, observable in catalogue.substructure.items() if observable.title is None]
         notes += [
             f"{key} is not built in, so its histograms are taken to have one entry per jet."
             for key in unknown
         ]
-        notes += ["The study's cuts do not act on these histograms."] * bool(study.cuts.keys() & RECUTS)
+        notes += ["The study's cuts do not act on these histograms."] * bool(_idle_cuts(study, samples["a"]))
     widths = catalogue.smearings if background == "none" else dict.fromkeys(catalogue.separating, (0.0,))
     return SystemPlan(
         name,
@@ -189,10 +208,17 @@ def _check_system(system: SystemPlan, nominal: SystemPlan, stated: set[str]) -> 
         )
 
 
+def _idle_cuts(study: Study, sample: HistogramSample) -> set[str]:
+    return (study.cuts.keys() & RECUTS) - ({"pt"} if sample.follows_pt else set())
+
+
 def _check_cuts_act(studies: Mapping[str | None, Study], systems: Sequence[SystemPlan]) -> None:
     """Refuse cuts that would cut nothing, and variations of cuts that a system could not follow."""
-    binned = [system for system in systems if isinstance(system.samples["a"], HistogramSample)]
-    if len(binned) == len(systems) and (cuts := sorted(studies[None].cuts.keys() & RECUTS)):
+    binned = {
+        system: sample for system in systems if isinstance(sample := system.samples["a"], HistogramSample)
+    }
+    idle = [_idle_cuts(studies[None], sample) for sample in binned.values()]
+    if len(binned) == len(systems) and (cuts := sorted(set.intersection(*idle))):
         raise InputError(
             f"the cut on {cuts[0]} needs single jets, and cannot act on histograms; "
             "to say in which window they were filled, set systems.NAME.pt"

@@ -8,9 +8,10 @@ import awkward as ak
 
 from jettopics.generation import MAX_SEED, Acceptance, generate_events
 from jettopics.generation.background import embed, widen
-from jettopics.reconstruction import EventBatch, Ntuple, read_events, reconstruct
+from jettopics.reconstruction import EventBatch, Ntuple, reconstruct
 
 from ..planning.recipe import Recipe
+from .backgrounds import drawn_events
 
 # Small shards waste little at the end of a small sample; large ones start Pythia less often.
 SHARD_EVENTS = (2_000, 20_000)
@@ -57,10 +58,8 @@ def shard_events(recipe: Recipe, shard: Shard) -> Iterable[EventBatch]:
     )
     if embedding is None:
         return batches
-    files = embedding.files
-    # Each shard starts with another file, so that a long list is used evenly.
-    given = (batch for i in count(shard.index) for batch in read_events(files[i % len(files)]))
-    return embed(batches, embedding, seed=seed, acceptance=wanted, events=given if files else None)
+    given = drawn_events(embedding.files, seed) if embedding.files else None
+    return embed(batches, embedding, seed=seed, acceptance=wanted, events=given)
 
 
 def shard_jets(recipe: Recipe, shard: Shard, batches: Iterable[EventBatch] | None = None) -> Ntuple:

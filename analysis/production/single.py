@@ -19,6 +19,7 @@ from jettopics.reconstruction.info import pool_infos
 from jettopics.reconstruction.ntuple import refuse_other_ntuple
 
 from ..planning.recipe import Recipe, SampleRequest, check_threshold
+from ..runtime.digests import digest
 from ..runtime.folder import locked
 from ..runtime.progress import progress_display
 from ..runtime.workers import local_workers
@@ -105,5 +106,6 @@ def _join_events(sample: ShardedSample, out: Path) -> NtupleInfo:
             [sample.folder / f"{shard.name}{out.suffix}" for shard in sample.needed()],
             path,
             events=info.events,
+            run=digest(info.process, info.source),
         )
     return info

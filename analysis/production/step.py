@@ -11,6 +11,7 @@ from ..runtime.folder import Folder, output_folder
 from ..runtime.progress import progress_display
 from ..runtime.workers import Workers, cluster_workers, local_workers
 from .assembly import assemble
+from .backgrounds import check_enough_events
 from .scheduling import ShardedSample, make_shards
 
 # CPU-seconds and bytes per selected jet, rounded from docs/performance.md.
@@ -34,6 +35,7 @@ def produce(
         missing = [request for request in plan.requests if not _is_made(folder.path / request.file, request)]
         for request in missing:
             folder.require(request.file)
+            check_enough_events(request)
         if missing:
             samples = [ShardedSample(request, folder.path / "shards") for request in missing]
             pool = cluster_workers(scheduler) if scheduler else local_workers(workers)

@@ -9,6 +9,7 @@ from jettopics.generation import GeneratorSettings, MediumSettings
 from jettopics.generation.background import BackgroundSettings
 from jettopics.reconstruction import JetSettings
 from jettopics.reconstruction.foreign import BranchMap
+from jettopics.reconstruction.runs import Combine
 from jettopics.reconstruction.settings import DetectorSettings, SubtractionSettings
 from jettopics.topics import EstimatorSettings
 
@@ -35,7 +36,6 @@ FractionPerBin = Annotated[
     ),
 ]
 Luminosities = Annotated[tuple[Annotated[float, Field(gt=0)], Annotated[float, Field(gt=0)]], ForBoth]
-Combine = Literal["auto", "pool", "add"]
 
 
 class Settings(BaseModel):
@@ -95,7 +95,25 @@ class StatedFractions(Settings):
     b: FractionPerBin = Field(description="That of sample B.")
 
 
-class SubstructureHistograms(Settings):
+class TableMeaning(Settings):
+    """What the numbers of histograms are, where their files do not say or are wrong."""
+
+    kind: Literal["counts", "weighted", "measurement"] | None = Field(
+        None, description="Histograms: plain counts, sums of weights, or a measurement with Gaussian errors."
+    )
+    values: Literal["contents", "densities"] | None = Field(
+        None, description="Histograms: whether the values are divided by the bin width."
+    )
+    errors: Literal["absolute", "relative", "percent"] | None = Field(
+        None, description="Histograms: whether the errors are in the unit of the values."
+    )
+
+    @property
+    def meaning(self) -> TableMeaning:
+        return TableMeaning(kind=self.kind, values=self.values, errors=self.errors)
+
+
+class SubstructureHistograms(TableMeaning):
     """One observable's histograms, each as FILE or FILE:NAME."""
 
     a: str = Field(description="Of sample A.")
@@ -104,7 +122,7 @@ class SubstructureHistograms(Settings):
     gluon: str | None = Field(None, description="Of labelled gluon jets.")
 
 
-class System(Settings):
+class System(TableMeaning):
     """A collision system. It is generated unless `a` and `b` name its samples."""
 
     jets: JetCounts | None = Field(None, description="Generated: other sample sizes than the study's.")
@@ -116,8 +134,8 @@ class System(Settings):
     third: Names = Field((), description="A further sample for the closure test.")
     combine: Combine = Field(
         "auto",
-        description="How several ntuples merge: pool (parts of one sample), add (slices, by cross-section), "
-        "or auto (pool, but refuse ones that differ).",
+        description="How several ntuples merge: pool (parts of one run), add (slices, by cross-section), "
+        "folders (a slice in each folder), or auto (as their records show).",
     )
     sideband: Names = Field((), description="A sample of what contaminates A, to be subtracted from it.")
     purity: float = Field(1.0, gt=0, le=1, description="The share of A that is not that contamination.")

@@ -104,7 +104,7 @@ def _single_events(batches: Iterable[EventBatch]) -> Iterator[Particles]:
     used = 0
     for batch in batches:
         particles = Lists.from_awkward(batch.particles)
-        particles = particles.rows(particles["role"] != Role.HOLE)
+        particles = particles.rows(particles["role"] < Role.HOLE)
         momenta = np.stack([particles[name] for name in MOMENTUM])
         for start, stop in pairwise(particles.offsets):
             yield momenta[:, start:stop], particles["pid"][start:stop]

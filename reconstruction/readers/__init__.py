@@ -9,20 +9,21 @@ from pathlib import Path
 
 from ..errors import InputError, located
 from ..events import EventBatch
-from . import hepmc, jetscape, pu14, root
+from . import hepmc, jetscape, jetscape_full, pu14, root
 from .chunks import Chunk, gather_batches
 from .compression import open_decompressed
+from .unread import refuse_unread_format
 
 __all__ = ["read_events"]
 
-_FORMATS = (root, hepmc, jetscape, pu14)
+_FORMATS = (root, hepmc, jetscape, jetscape_full, pu14)
 _HEAD_BYTES = 1 << 16
 
 
 def read_events(path: str | os.PathLike[str], *, weight: str | None = None) -> Iterator[EventBatch]:
     """Stream the events of a file, in GeV and in bounded memory.
 
-    The format (HepMC2, HepMC3, JETSCAPE hadron text, pu14, Delphes, PFNano) and the compression (gzip, bzip2,
+    The format (HepMC2, HepMC3, JETSCAPE, pu14, hybrid model, Delphes, PFNano) and the compression (gzip, bzip2,
     xz, Zstandard) are recognised by content. The batches' `notes` say how the file was understood.
 
     Args:
@@ -44,14 +45,10 @@ def _read_chunks(path: Path, weight: str | None) -> Iterator[Chunk]:
     for event_format in _FORMATS:
         if event_format.recognises(head):
             return event_format.read(path, weight)
-    if b"<LesHouchesEvents" in head:
-        raise InputError(
-            "a Les Houches file holds the partons of the hard process, not hadrons. "
-            "Shower and hadronise its events first, and give the HepMC output"
-        )
+    refuse_unread_format(head)
     if not head.strip():
         raise InputError("the file is empty")
     raise InputError(
-        "not an event file of a known format (HepMC2 or HepMC3 text, JETSCAPE final-state hadron text, "
-        f"pu14, Delphes or PFNano): it starts with {head.lstrip()[:40]!r}"
+        "not an event file of a known format (HepMC2 or HepMC3 text, JETSCAPE, "
+        f"pu14, the hybrid model, Delphes or PFNano): it starts with {head.lstrip()[:40]!r}"
     )

@@ -1,6 +1,6 @@
 """What a format's reader yields, and how that becomes event batches."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import awkward as ak
@@ -11,6 +11,10 @@ from ..events import EventBatch, Role, particle_lists
 
 # Enough to make the fixed cost of a batch negligible.
 BATCH_PARTICLES = 100_000
+# p² over E² beyond what the rounding of a massless particle to six digits gives.
+SPACELIKE = 1 + 5e-5
+# About half of a whole final state are hadrons. That is judged from so many particles on.
+LEAST_HADRON_SHARE, PARTICLES_TO_JUDGE = 0.15, 50
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,10 @@ class Chunk:
         why_unlabelled: What to tell the user if the file has none.
         cross_section: The file's latest estimate, in pb.
         notes: What else the user should know.
+        is_background: Which particles the file marks as those of a background, if it does.
+        sqrt_s: The energy of a nucleon pair, if the file has beams.
+        pthat: The pT of the hard scatterings, of those events that record it.
+        run: The word by which our own files name their settings.
     """
 
     particles: Particles
@@ -60,6 +68,22 @@ class Chunk:
     why_unlabelled: str
     cross_section: float | None = None
     notes: list[str] = field(default_factory=list)
+    is_background: np.ndarray | None = None
+    sqrt_s: float | None = None
+    pthat: Sequence[float] = ()
+    run: str | None = None
+
+    @property
+    def roles(self) -> np.ndarray:
+        roles = np.where(self.is_hole, Role.HOLE, Role.SIGNAL)
+        if self.is_background is not None:
+            roles[self.is_background] = Role.BACKGROUND
+        holes = np.flatnonzero(self.is_hole)
+        holes = holes[self.particles[holes].is_parton]
+        px, py, pz, e = self.particles.momentum[:, holes]
+        # In JEWEL's recoil modes 2 and 3, a scattering centre's place holds the momentum that went to the recoil.
+        roles[holes[px**2 + py**2 + pz**2 > SPACELIKE * e**2]] = Role.TRANSFER
+        return roles
 
 
 def gather_batches(chunks: Iterable[Chunk]) -> Iterator[EventBatch]:
@@ -77,7 +101,7 @@ def gather_batches(chunks: Iterable[Chunk]) -> Iterator[EventBatch]:
             cross_section = chunk.cross_section or cross_section
             particles += len(chunk.is_hole)
         sizes = [len(chunk.weight) for chunk in group]
-        role = np.where(np.concatenate([chunk.is_hole for chunk in group]), Role.HOLE, Role.SIGNAL)
+        role = np.concatenate([chunk.roles for chunk in group])
         yield EventBatch(
             particles=_lists([chunk.particles for chunk in group], sizes, role),
             partons=_lists([chunk.partons for chunk in group], sizes, Role.SIGNAL),
@@ -87,6 +111,9 @@ def gather_batches(chunks: Iterable[Chunk]) -> Iterator[EventBatch]:
             source_weight=float(weight.sum()),
             cross_section=cross_section,
             notes=tuple(dict.fromkeys(notes)),
+            sqrt_s=next(filter(None, (chunk.sqrt_s for chunk in group)), None),
+            run=group[0].run,
+            pthat=tuple(pt for chunk in group for pt in chunk.pthat),
         )
         first_event += len(weight)
     if not first_event:
@@ -131,12 +158,25 @@ def _hadron_level(group: list[Chunk], first_event: int) -> list[Chunk]:
             notes.append("The events have medium holes or scattering centres, which are never constituents.")
         keep = ~(stray | is_dummy)
         if not keep.all():
-            chunk = replace(chunk, particles=particles[keep], is_hole=chunk.is_hole[keep])
+            background = None if chunk.is_background is None else chunk.is_background[keep]
+            chunk = replace(
+                chunk, particles=particles[keep], is_hole=chunk.is_hole[keep], is_background=background
+            )
         cleaned.append(replace(chunk, notes=notes))
     if parton_pt > total_pt / 2:
         raise InputError(
             f"from event {first_event} on, the final state is made of quarks and gluons. "
             "Jets need hadrons: generate the events with hadronisation on"
+        )
+    pid = np.abs(np.concatenate([chunk.particles.pid for chunk in cleaned]))
+    # Some writers give no ids at all.
+    if (
+        np.count_nonzero(pid) >= PARTICLES_TO_JUDGE
+        and (share := np.mean(pid[pid > 0] > 100)) < LEAST_HADRON_SHARE
+    ):
+        raise InputError(
+            f"from event {first_event} on, only {share:.0%} of the final particles are hadrons, so the final state "
+            "was pruned and its jets would be wrong. Write all stable particles; in Delphes, Delphes/allParticles"
         )
     return cleaned
 

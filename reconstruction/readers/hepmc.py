@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -9,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import InputError
+from ..events import RUN_ATTRIBUTE
 from .chunks import Chunk
 from .hepmc_graph import hepmc2_record, hepmc3_record
-from .text import BLANK, TextBlock, numbers_after, positive_or_none, read_blocks
+from .text import BLANK, TextBlock, numbers_after, positive_or_none, read_blocks, word_after
 from .units import check_units
 from .weights import choose_weight
 
@@ -51,6 +53,13 @@ class _Weights(NamedTuple):
     values: list[bytes]
 
 
+@dataclass
+class _Channel:
+    events: int = 0
+    last_number: float = 0
+    cross_section: float | None = None
+
+
 class _Reader:
     """What carries over from block to block. A file may hold several listings, as `cat` makes them."""
 
@@ -62,6 +71,7 @@ class _Reader:
         self._in_header = False
         self._run_names = b""
         self._weight_index = 0
+        self._channels: list[_Channel] = []
 
     def chunk(self, block: TextBlock) -> Chunk:
         headers = self._follow_listings(block)
@@ -84,7 +94,44 @@ class _Reader:
         correction, unit_notes = check_units(record)
         if correction != 1:
             momentum *= correction
-        return record.chunk(weight, self._cross_section(block, hepmc3), notes + unit_notes, jewel=jewel)
+        cross_section = (
+            self._over_channels(block, events)
+            if jewel or self._channels
+            else self._cross_section(block, hepmc3)
+        )
+        chunk = record.chunk(weight, cross_section, notes + unit_notes, jewel=jewel)
+        first = [block.line(row) for row in block.rows("A")[:1]]
+        return replace(
+            chunk,
+            run=next(
+                (
+                    line.split()[-1].decode(errors="replace")
+                    for line in first
+                    if line.startswith(RUN_ATTRIBUTE)
+                ),
+                None,
+            ),
+        )
+
+    def _over_channels(self, block: TextBlock, events: np.ndarray) -> float | None:
+        """JEWEL runs pp, pn, np and nn in turn, and numbers the events of each from 1.
+
+        The cross-section is the mean of each channel's last, by their events.
+        """
+        rows = block.rows("C")
+        stated = dict(zip((events.searchsorted(rows) - 1).tolist(), rows.tolist(), strict=True))
+        for event, row in enumerate(events.tolist()):
+            number = block.number(row, block.line(row).split(None, 2), 1, "the event's number")
+            if not self._channels or number <= self._channels[-1].last_number:
+                self._channels.append(_Channel())
+            channel = self._channels[-1]
+            channel.events, channel.last_number = channel.events + 1, number
+            if event in stated:
+                channel.cross_section = positive_or_none(word_after(block.line(stated[event]).split(), b"C"))
+        known = [(one.cross_section, one.events) for one in self._channels if one.cross_section]
+        return (
+            sum(sigma * count for sigma, count in known) / sum(count for _, count in known) if known else None
+        )
 
     def _follow_listings(self, block: TextBlock) -> list[int]:
         """Blank the lines outside listings, and return the rows at which a listing's header starts."""

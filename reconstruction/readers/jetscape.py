@@ -14,13 +14,12 @@ import numpy as np
 
 from ..errors import InputError
 from .chunks import Chunk, Particles
-from .text import TextBlock, numbers_unless, positive_or_none, read_blocks
+from .text import PB_PER_MB, TextBlock, numbers_unless, positive_or_none, read_blocks, word_after
 from .weights import choose_weight
 
 _FILE_HEADER = re.compile(rb"#\s*JETSCAPE_FINAL_STATE\s+v\d")
 _EVENT_HEADER = re.compile(rb"#.*?(?:\bEvent\s.*\bN_(?:hadrons|partons)|Event\s*\d+\s*ID)\s+(\d{1,9})")
 _LAYOUT = numbers_unless(b"#")
-_PB_PER_MB = 1e9
 
 
 def recognises(head: bytes) -> bool:
@@ -32,7 +31,7 @@ def read(path: Path, weight: str | None) -> Iterator[Chunk]:
     """The file's events."""
     footer_due = False
     for block in read_blocks(path, _LAYOUT, lambda text: text.rfind(b"\n#") + 1):
-        events, announced, weights, notes = [], [], [], []
+        events, announced, weights, notes, pthat = [], [], [], [], []
         cross_section = None
         for row in block.rows("#").tolist():
             line = block.line(row)
@@ -45,13 +44,14 @@ def read(path: Path, weight: str | None) -> Iterator[Chunk]:
                 events.append(row)
                 announced.append(int(header[1]))
                 notes.append(note)
+                pthat.append(positive_or_none(word_after(words, b"pt_hat")))
             elif _FILE_HEADER.match(line):
                 footer_due = True
             elif b"sigmaGen" in words:
                 footer_due = False
                 if b"sigmaErr" not in words[words.index(b"sigmaGen") :]:
                     raise block.error(row, "the line is cut")
-                cross_section = positive_or_none(words[words.index(b"sigmaGen") + 1], _PB_PER_MB)
+                cross_section = positive_or_none(word_after(words, b"sigmaGen"), PB_PER_MB)
         particles, status = _particles(block, np.array(events, int), np.array(announced, int))
         yield Chunk(
             particles,
@@ -61,6 +61,7 @@ def read(path: Path, weight: str | None) -> Iterator[Chunk]:
             "JETSCAPE's final-state text holds no hard partons",
             cross_section,
             notes,
+            pthat=list(filter(None, pthat)),
         )
     if footer_due:
         raise InputError("the file is cut: it ends without the sigmaGen line that JETSCAPE writes last")

@@ -1,4 +1,4 @@
-"""JetToyHI's pu14 text.
+"""JetToyHI's pu14 text, and the hybrid model's, which is laid out alike.
 
     # event 0
     weight 1.0 pthat 131.2          optional
@@ -6,7 +6,11 @@
     end
 
 Vertex numbers from 0 up are final particles. −1 is an outgoing hard parton, followed by the two products of
-its first splitting with −2; in files converted from JEWEL, −1 is a scattering centre.
+its first splitting with −2; in files converted from JEWEL, −1 is a scattering centre. Those above 0
+are a background.
+
+The hybrid model has a line `weight W cross σ X x Y y`, with Pythia's σ in mb. Its last column is −2 for a hard parton,
+0 for a jet's hadron, 1 for the wake, and 2 for the negative wake, which is a hole.
 """
 
 import re
@@ -16,7 +20,7 @@ from pathlib import Path
 import numpy as np
 
 from .chunks import Chunk, Particles
-from .text import TextBlock, numbers_unless, read_blocks
+from .text import PB_PER_MB, TextBlock, numbers_unless, positive_or_none, read_blocks, word_after
 from .weights import choose_weight
 
 _PARTICLE = rb"[ \t]*(?:[-+.\deE]+[ \t]+){4}-?\d+(?:[ \t]+-?\d+)?[ \t\r]*\n"
@@ -38,16 +42,17 @@ def read(path: Path, weight: str | None) -> Iterator[Chunk]:
     for block in read_blocks(path, _LAYOUT, _whole_events):
         events = _event_starts(block)
         entries, vertex = _entries(block, events)
+        stated = [block.line(row).split() for row in block.rows("w")]
+        weights, notes = _weights(block, events, weight)
+        if any(words[2:3] == [b"cross"] and b"X" in words for words in stated):
+            cross_section = positive_or_none(word_after(stated[-1], b"cross"), PB_PER_MB)
+            yield _hybrid_chunk(block, entries, vertex, weights, cross_section, notes)
+            continue
         marked = (vertex == -1) & entries.is_parton
         crowded = np.bincount(entries.event[marked]) > _MOST_HARD_PARTONS
         jewel |= bool(entries.is_dummy.any() or crowded.any())
         is_hole = marked & jewel
         final = (vertex >= 0) | is_hole
-        weights, notes = _weights(block, events, weight)
-        if (vertex > 0).any():
-            notes.append(
-                "Particles with a positive vertex number (background) are clustered like the others."
-            )
         yield Chunk(
             entries[final],
             is_hole[final],
@@ -55,7 +60,29 @@ def read(path: Path, weight: str | None) -> Iterator[Chunk]:
             _hard_partons(entries, vertex, np.flatnonzero(marked & ~is_hole)),
             "the file lists no hard partons (quarks or gluons with vertex number −1)",
             notes=notes,
+            is_background=vertex[final] > 0,
+            pthat=[pt for words in stated if (pt := positive_or_none(word_after(words, b"pthat")))],
         )
+
+
+def _hybrid_chunk(
+    block: TextBlock,
+    entries: Particles,
+    kind: np.ndarray,
+    weights: np.ndarray,
+    cross_section: float | None,
+    notes: list[str],
+) -> Chunk:
+    block.require(
+        np.flatnonzero(block.widths),
+        np.isin(kind, (-2, 0, 1, 2)),
+        "the hybrid model's last column is -2, 0, 1 or 2",
+    )
+    partons = entries[(kind == -2) & entries.is_parton]
+    why_unlabelled = "the file lists no hard partons (quarks or gluons with −2 in the last column)"
+    return Chunk(
+        entries[kind >= 0], kind[kind >= 0] == 2, weights, partons, why_unlabelled, cross_section, notes
+    )
 
 
 def _whole_events(text: bytes) -> int:
@@ -85,7 +112,10 @@ def _entries(block: TextBlock, events: np.ndarray) -> tuple[Particles, np.ndarra
     width = 5 if (widths <= 5).all() else 6
     block.require(rows, widths == width, f"the line is cut or damaged, expected {width} columns")
     momentum = block.momenta(rows, (0, 1, 2, 3))
-    momentum[3] = np.sqrt(np.sum(momentum**2, axis=0))
+    # A negative mass stands for a spacelike momentum.
+    momentum[3] = np.sqrt(
+        np.maximum(np.sum(momentum[:3] ** 2, axis=0) + momentum[3] * np.abs(momentum[3]), 0)
+    )
     vertex = block.integers(rows, 5) if width == 6 else np.zeros(len(rows), int)
     return Particles(block.events_of(rows, events), block.integers(rows, 4), momentum), vertex
 

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ..events import SCATTERING_CENTRE
 from .chunks import Chunk, Particles
 
 NO_VERTEX = -1
@@ -38,6 +39,7 @@ class EventRecord:
         # JETSCAPE's hadrons come from an empty entry, and some of its modules give them their own statuses.
         hadronised = (self._of_mother(self.entries.pid, missing=1) == 0) & (self.end == NO_VERTEX)
         is_hole = ~is_parton & ((self.status == -1) | (hadronised & (self.status < 0)))
+        is_hole |= is_parton & (self.status == SCATTERING_CENTRE)
         if jewel or (self.entries.is_dummy & (self.status == 1)).any():
             is_hole |= (self.status == 3) & (self.end == NO_VERTEX)
         final = (self.status == 1) | is_hole | (hadronised & (self.status > 10) & ~is_parton)
@@ -49,6 +51,34 @@ class EventRecord:
             WHY_UNLABELLED,
             cross_section,
             notes,
+            sqrt_s=self._sqrt_s(),
+            pthat=self._pthat(),
+        )
+
+    @property
+    def beam_energies(self) -> np.ndarray:
+        """Those of the first event, per nucleon."""
+        candidates = self.entries[(self.status >= 2) & (self.status <= 4) & (self.entries.event == 0)]
+        px, py, _, e = candidates.momentum
+        pid = np.abs(candidates.pid)
+        is_nucleus = pid > 10**9
+        is_beam = ((pid == 2212) | (pid == 2112) | is_nucleus) & (np.hypot(px, py) < 1e-3 * e)
+        return np.array(e / np.where(is_nucleus, np.maximum(pid // 10 % 1000, 1), 1))[is_beam]
+
+    def _sqrt_s(self) -> float | None:
+        """2 √(E₁ E₂), to the four digits in which runs agree."""
+        beams = self.beam_energies[:2]
+        return float(f"{2 * np.sqrt(beams.prod()):.4g}") if len(beams) == 2 else None
+
+    def _pthat(self) -> list[float]:
+        """Of the events in which two entries of status 23 balance each other, as in Pythia 8 before the showers."""
+        hard = self.entries[self.status == 23]
+        px, py = hard.momentum[:2]
+        count, sum_x, sum_y, sum_pt = (
+            np.bincount(hard.event, weights) for weights in (None, px, py, np.hypot(px, py))
+        )
+        return list(
+            map(float, (sum_pt / 2)[(count == 2) & (np.hypot(sum_x, sum_y) < 1e-4 * sum_pt)].round(4))
         )
 
     def hard_partons(self) -> Particles:

@@ -48,6 +48,10 @@ def read(path: Path, weight: str | None) -> Iterator[Chunk]:
             "NanoAOD's GenPart is pruned: it lacks most hadrons, so its jets would be wrong. "
             "Use PFNano, whose GenCands hold the whole final state"
         )
+    if "hepmc3_tree" in tables:
+        raise InputError(
+            "it is HepMC3's ROOT format: convert it to HepMC3 text, as HepMC3's convert_example does"
+        )
     raise InputError(
         "the ROOT file has neither Delphes's Particle branch nor PFNano's GenCands; "
         f"its trees are: {', '.join(tables) or 'none'}"

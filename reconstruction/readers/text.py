@@ -13,6 +13,7 @@ from .compression import open_decompressed
 BLOCK_BYTES = 1 << 21
 LARGEST_EVENT_BYTES = 1 << 28
 BLANK = ord("\n")
+PB_PER_MB = 1e9
 
 
 def numbers_after(tags: bytes) -> np.ndarray:
@@ -36,6 +37,11 @@ def positive_or_none(word: bytes, unit: float = 1.0) -> float | None:
     except ValueError:
         return None
     return value if 0 < value < math.inf else None
+
+
+def word_after(words: list[bytes], key: bytes) -> bytes:
+    """Empty if there is none."""
+    return b"".join(words[words.index(key) + 1 :][:1]) if key in words else b""
 
 
 class TextBlock:

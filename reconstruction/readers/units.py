@@ -15,15 +15,9 @@ def check_units(record: EventRecord) -> tuple[float, list[str]]:
     A beam energy that no collider has casts doubt on the unit. The unit is overruled only if the masses of
     the charged pions are off by the same factor of 1000.
     """
-    candidates = record.entries[(record.status >= 2) & (record.status <= 4) & (record.entries.event == 0)]
-    px, py, _, e = candidates.momentum
-    pid = np.abs(candidates.pid)
-    is_nucleus = pid > 10**9
-    is_beam = ((pid == 2212) | (pid == 2112) | is_nucleus) & (np.hypot(px, py) < 1e-3 * e)
-    if not is_beam.any():
+    if not len(beams := record.beam_energies):
         return 1.0, []
-    nucleons = np.where(is_nucleus, np.maximum(pid // 10 % 1000, 1), 1)
-    energy = (e / nucleons)[is_beam].max()
+    energy = beams.max()
     low, high = _BEAM_ENERGIES
     if low <= energy <= high:
         return 1.0, []

@@ -26,9 +26,9 @@ def table(*arguments, **options):
 def test_parts_of_one_sample_are_pooled(toy_file, tmp_path):
     toy_file("1.root", 1, 300, 0.5, cross_section=100)
     toy_file("2.root", 2, 100, 0.5, cross_section=104)
-    merged = table([f"{tmp_path}/*.root"])
+    merged = table([f"{tmp_path}/*.root"], combine="pool")
     assert len(np.unique(merged.columns["event"])) == 400
-    assert merged.columns["weight"].sum() * planned([f"{tmp_path}/*.root"]).samples[
+    assert merged.columns["weight"].sum() * planned([f"{tmp_path}/*.root"], combine="pool").samples[
         "a"
     ].source.info.picobarn == pytest.approx(101)
 
@@ -38,10 +38,26 @@ def test_slices_are_added_by_cross_section_but_only_on_request(toy_file):
         toy_file("1.root", 1, 300, 0.5, cross_section=90),
         toy_file("2.root", 2, 1000, 0.5, cross_section=10),
     ]
-    with pytest.raises(ValueError, match=r"different runs \(cross-section: 90 against 10 pb\)"):
+    with pytest.raises(ValueError, match="one run or slices"):
         table(files)
     weight = table(files, combine="add").columns["weight"]
     assert (weight[:300].sum(), weight[300:].sum()) == pytest.approx((90, 10))
+
+
+def test_two_ntuples_of_one_slice_are_pooled_and_copies_are_refused(toy, tmp_path):
+    def written(name, seed, threshold, cross_section, **changes):
+        made = toy(seed, 100, 0.5, cross_section=cross_section)
+        info = made.info.model_copy(update={"source": {"generator": {"pthat_min": threshold}}, **changes})
+        Ntuple(made.jets, info).write(tmp_path / name)
+        return str(tmp_path / name)
+
+    files = [written("1.root", 1, 50, 90), written("2.root", 2, 50, 90), written("3.root", 3, 70, 10)]
+    assert table(files, combine="add").columns["weight"].sum() == pytest.approx(100)
+    with pytest.raises(ValueError, match=r"1\.root and .*4\.root hold the same jets"):
+        table([*files, written("4.root", 1, 90, 5, seeds=(9,))], combine="add")
+    (tmp_path / "copy.root").write_bytes((tmp_path / "1.root").read_bytes())
+    with pytest.raises(ValueError, match="is a copy of"):
+        table([*files, str(tmp_path / "copy.root")], combine="add")
 
 
 def test_other_jets_and_repeated_events_are_never_merged(toy_file):

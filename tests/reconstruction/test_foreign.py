@@ -90,15 +90,25 @@ def test_padding_is_neither_jet_nor_constituent(write):
     assert jets.constituent_eta.tolist() == [[0, 0], [0]]
 
 
-def test_chunks_are_small_and_hold_whole_events(write, monkeypatch):
+def test_chunks_are_small_and_ids_may_start_again(write, monkeypatch):
     monkeypatch.setattr(foreign, "BYTES_PER_CHUNK", 1000)
     events = np.repeat(np.arange(200), np.random.default_rng(1).integers(1, 5, 200))
     path = write({"id": events % 7, "n": np.arange(events.size)})
     chunks = list(read_foreign_jets(path, BranchMap(event="id", multiplicity="n")))
     assert max(map(len, chunks)) < 70
-    assert sum(len(set(chunk.event.tolist())) for chunk in chunks) == 200
     assert ak.concatenate(chunks).event.tolist() == events.tolist()
     assert ak.concatenate(chunks).multiplicity.tolist() == list(range(events.size))
+
+
+def test_shuffled_rows_of_one_event_are_one_event(write, monkeypatch):
+    monkeypatch.setattr(foreign, "BYTES_PER_CHUNK", 1000)
+    ids = np.random.default_rng(1).permutation(np.repeat(np.arange(500, 700), 2))
+    found = read(write({"id": ids, "n": np.arange(400)}), event="id", multiplicity="n").event.tolist()
+    assert len(set(found)) == len(set(zip(found, ids, strict=True))) == 200
+    merged = np.tile(np.arange(100), 2)
+    assert read(write({"id": merged, "n": merged}), event="id", multiplicity="n").event.tolist() == list(
+        range(200)
+    )
 
 
 def test_clusters_of_an_rntuple(tmp_path):

@@ -114,11 +114,16 @@ def test_roles_do_not_change_the_jets(central, subtracted):
     assert jets.to_list() == subtracted.jets[: len(jets)].to_list()
 
 
-def test_an_unsubtracted_background_is_noted_with_or_without_roles():
+def test_an_unsubtracted_background_is_refused_with_or_without_roles():
     marked = embedded(dijets(1))[0]
     unmarked = replace(marked, particles=ak.with_field(marked.particles, 0, "role"))
     for events in (marked, unmarked, embedded(dijets(1), charged_density=10)[0]):
-        assert "not subtracted" in reconstruct([events], "dijet").info.notes[0]
+        with pytest.raises(ValueError, match="hold a heavy-ion or pile-up background"):
+            reconstruct([events], "dijet")
+        assert (
+            "not subtracted"
+            in reconstruct([events], "dijet", JetSettings(keep_background=True)).info.notes[0]
+        )
     assert not reconstruct([batch(dijets(1))], "dijet").info.notes
 
 
@@ -243,7 +248,7 @@ def test_calibration_finds_the_signal_outside_the_jets():
     assert (ambient.pt, ambient.count, ambient.charged) == pytest.approx((5, 10, 0), rel=0.1, abs=0.01)
     before, after = (reconstruct(parts, "dijet", cuts).jets for cuts in (HARD, settings))
     assert ak.mean(after.multiplicity - before.multiplicity) == pytest.approx(10 * np.pi * 0.16, rel=0.1)
-    with pytest.raises(ValueError, match="no selected jet lies in an embedded background"):
+    with pytest.raises(ValueError, match="too few selected jets lie in an embedded background"):
         calibrate([batch(events)], "dijet", HARD)
 
 
@@ -261,7 +266,7 @@ def test_events_without_jets(process, events):
 
 def test_a_thermal_event_from_a_file_has_no_hard_jet(shared):
     events = list(read_events(shared / "samples" / "jettoyhi_thermal_7000.pu14"))
-    raw = reconstruct(events, "inclusive", JetSettings(pt=(80, math.inf), eta_max=2.5))
+    raw = reconstruct(events, "inclusive", JetSettings(pt=(80, math.inf), eta_max=2.5, keep_background=True))
     assert len(raw) > 20
     assert "not subtracted" in " ".join(raw.info.notes)
     assert not len(reconstruct(events, "inclusive", HARD.model_copy(update={"eta_max": 2.5})))

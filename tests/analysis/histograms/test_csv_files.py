@@ -100,14 +100,50 @@ def test_size_limit(text_file):
         (["100,10", "400,20", "900,30"], False),
         (["0.1,0.01", "0.4,0.02", "0.5,0.022361"], False),
         (["10.5,2", "40.5,3", "0,0"], False),
-        (["10.5,2", "40.5,3", "0.25,0.25"], False),
-        (["10.5,2", "40.5,3", "7,1"], True),
+        (["10.5,2", "40.5,3", "7,1"], False),
         (["0.4,0.01", "0.6,0.02", "0,0.001"], True),
     ],
 )
 def test_filled_or_measured(text_file, rows, unfolded):
     text = "n,value,error\n" + "\n".join(f"{n},{row}" for n, row in enumerate(rows))
     assert read_histogram(text_file(text)).unfolded == unfolded
+
+
+def test_where_the_kind_is_open_and_matters_it_must_be_stated(text_file):
+    rows = "\n0,10.5,2\n1,40.5,3\n2,0.5,0.3"
+    path = text_file("n,value,error" + rows)
+    with pytest.raises(InputError, match='state kind = "weighted" or "measurement"'):
+        read_histogram(path)
+    assert [read_histogram(path, kind=kind).unfolded for kind in ("Weighted", "measurement")] == [False, True]
+    with pytest.raises(InputError, match="holds no whole count"):
+        read_histogram(path, kind="counts")
+    assert not read_histogram(text_file("n,count,error" + rows)).unfolded
+
+
+@pytest.mark.parametrize(
+    ("headings", "stated", "error"),
+    [
+        ("count,error (rel)", None, 100),
+        ("count,Relative error", None, 100),
+        ("count,error (percent)", None, 1),
+        ("count [pb],error [pb]", None, 0.5),
+        ("fraction,error (stat)", None, 0.5),
+        ("count,error (squared)", "absolute", 0.5),
+        ("fraction (%),error (%)", "percent", 1),
+    ],
+)
+def test_errors_are_what_their_heading_or_the_user_says(text_file, headings, stated, error):
+    path = text_file(f"n,{headings}\n0,200,0.5\n1,300,0.2")
+    assert read_histogram(path, errors=stated).variances[0] == pytest.approx(error**2)
+    if stated:
+        with pytest.raises(InputError, match="state errors = "):
+            read_histogram(path)
+
+
+def test_a_row_of_totals_is_no_histogram_but_several_are(text_file):
+    text = "name,low,high,count\nquark,0,1,5\nquark,1,2,6\nTotal,0,1,11\n"
+    assert read_histogram(text_file(text)).values.tolist() == [5, 6]
+    assert read_histogram(f"{text_file(text + 'Total,1,2,12')}:total").values.tolist() == [11, 12]
 
 
 def test_omitted_bins_of_a_sparse_tail_are_empty(text_file):
@@ -128,10 +164,10 @@ def test_rows_with_errors_and_labelled_companions(text_file):
     assert histogram.edges.tolist() == [-0.5, 0.5, 1.5, 2.5]
     assert histogram.variances.tolist() == [0, 2.25, 4]
     assert not histogram.unfolded
-    assert [part.total for part in read_with_labels(path)[1:]] == [6, 3]
-    assert len(read_with_labels(text_file("a,1,2,3"))) == 1
+    assert [part.total for part in read_with_labels(path)[0][1:]] == [6, 3]
+    assert len(read_with_labels(text_file("a,1,2,3"))[0]) == 1
     with pytest.raises(InputError, match="a_gluon_truth"):
-        read_with_labels(text_file("a,1,2,3\na_quark_truth,1,1,1"))
+        read_with_labels(text_file("a,1,2,3\na_quark_truth,1,1,1"))[0]
 
 
 def test_first_row_may_number_the_bins(text_file):
@@ -169,7 +205,7 @@ def test_the_authors_files(shared):
     histogram = read_histogram(f"{paper}/pt80100.csv:pp80_photonjet")
     assert histogram.total == histogram.variances.sum() == 859_041
     assert histogram.values @ histogram.centres / histogram.total == pytest.approx(21.25, abs=0.005)
-    _, quark, gluon = read_with_labels(f"{paper}/pt80100.csv:pp80")
+    _, quark, gluon = read_with_labels(f"{paper}/pt80100.csv:pp80")[0]
     assert quark.total / (quark.total + gluon.total) == pytest.approx(0.422, abs=5e-4)
     shape = f"{paper}/substructure/shape_jetpt80100_trackpt0_pp.csv:quark"
     assert 0.9 < read_histogram(shape, values_are_densities=True).total < 1

@@ -91,5 +91,5 @@ def test_a_root_file_is_opened_once(tmp_path, monkeypatch):
         file.update({f"n{end}": (np.ones(2), np.arange(3.0)) for end in ("", "_quark_truth", "_gluon_truth")})
     opened, real_open = [], Path.open
     monkeypatch.setattr(Path, "open", lambda path, mode: opened.append(path) or real_open(path, mode))
-    assert len(read_with_labels(tmp_path / "n.root")) == 3
+    assert len(read_with_labels(tmp_path / "n.root")[0]) == 3
     assert len(opened) == 1

@@ -35,6 +35,14 @@ def table(text_file):
         ([{"asymerror": {"plus": "", "minus": "-4e0"}}], 4),
         ([{"symerror": 3, "label": "stat"}, {"symerror": 5, "label": "Total unc."}], 5),
         ([{"symerror": 3, "label": "stat"}, {"symerror": 4, "label": "total sys"}], 5),
+        (
+            [
+                {"symerror": 3, "label": "stat"},
+                {"symerror": 2, "label": "sys,jes"},
+                {"symerror": 4, "label": "sys,total"},
+            ],
+            5,
+        ),
     ],
 )
 def test_sources_of_error(table, errors, total):
@@ -64,8 +72,9 @@ def test_densities_by_header_or_normalisation(table, name, values, contents):
 def test_undeclared_values_in_uneven_bins(table):
     path = table(document(UNEVEN, variable([3, 2, 1], "rho")))
     assert read_histogram(path, values_are_densities=True).values.tolist() == [3, 4, 4]
-    with pytest.raises(InputError, match="put 'density' or 'per bin'"):
+    with pytest.raises(InputError, match='state values = "contents" or "densities"'):
         read_histogram(path)
+    assert read_histogram(path, values="contents").values.tolist() == [3, 2, 1]
 
 
 @pytest.mark.parametrize(
@@ -112,7 +121,7 @@ def test_several_tables_in_one_file_and_json(table, text_file):
         (document(UNEVEN, variable([3, 2])), "3 rows for 2 values"),
         (document(UNEVEN, variable([3, 2, {"value": 1, "error": 1}])), "item 3, error is no key"),
         (document([{"value": v} for v in (1.5, 4.5, 6.5)], variable([3, 2, 1])), "uneven distances"),
-        ({"name": "Table 1", "data_file": "a.yaml"}, "the table's own YAML file"),
+        ({"name": "Table 1", "data_file": "a.yaml"}, "'a.yaml' is missing"),
     ],
 )
 def test_refusals(table, content, message):

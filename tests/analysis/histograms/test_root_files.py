@@ -24,8 +24,8 @@ def test_counts_in_a_folder_with_companions(root_file):
     histogram = read_histogram(f"{path}:pp/n")
     assert histogram.edges.tolist() == [0, 2, 3, 7]
     assert histogram.values.tolist() == histogram.variances.tolist() == [5, 9, 0]
-    assert [part.total for part in read_with_labels(path)[1:]] == [6, 7]
-    with pytest.raises(InputError, match="no histogram 'n'; the nearest names are 'pp/n'"):
+    assert [part.total for part in read_with_labels(path)[0][1:]] == [6, 7]
+    with pytest.raises(InputError, match="nothing called 'n'; the nearest names are 'pp/n'"):
         read_histogram(f"{path}:n")
 
 
@@ -71,7 +71,7 @@ def test_profile(root_file):
 
 def test_file_without_histograms_and_cut_file(root_file):
     path = root_file({"note": "text"})
-    with pytest.raises(InputError, match="holds no histogram"):
+    with pytest.raises(InputError, match="it is a TObjString"):
         read_histogram(path)
     path = root_file({"n": (np.arange(500.0), np.arange(501.0))})
     path.write_bytes(path.read_bytes()[:1500])

@@ -80,7 +80,7 @@ def rich():
 def linked():
     """pp and a system that is linked to it, whose last pT bin is too thin for topics of its own."""
     return analysed(
-        {"pp": toy_system(1, 30_000), "pbpb": toy_system(2, 30_000, 0.2)}, edges=[100, 140, 215, 220]
+        {"pp": toy_system(1, 30_000), "pbpb": toy_system(2, 30_000, 0.2)}, edges=[100, 140, 219, 220]
     )
 
 

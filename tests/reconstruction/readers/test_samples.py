@@ -12,7 +12,7 @@ import pytest
 from jettopics.reconstruction import JetSettings, Role, reconstruct
 from jettopics.reconstruction.readers import chunks, read_events, root, text
 
-EVERY_JET = JetSettings(pt=(20, math.inf), eta_max=math.inf, subtract_holes=False)
+EVERY_JET = JetSettings(pt=(20, math.inf), eta_max=math.inf, subtract_holes=False, keep_background=True)
 
 
 def test_every_expected_jet_is_found(shared):
