@@ -116,4 +116,5 @@ def _score(text: str, delimiter: str) -> tuple[int, int]:
     """How well a delimiter fits: the rows in which it sets numbers apart, less those that it garbles."""
     others = re.compile("|".join(rf"\d,? *{re.escape(other)}" for other in "\t;|" if other != delimiter))
     rows = [row for row in _split(text, delimiter, _SAMPLED_ROWS) if len(row.cells) > 1]
+    rows = [row for row in rows if not row[0].startswith("#:")]
     return sum(-1 if any(map(others.search, row.cells)) else 1 for row in rows if row.numeric), len(rows)

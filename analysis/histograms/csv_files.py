@@ -94,10 +94,11 @@ def _column_readers(
 ) -> Readers:
     numeric = [column for role, column in columns.items() if role != "name"]
     rows = [row for row in rows if not row.is_comment]
-    totals = [row for row in rows if _plain(row[0]) in ("total", "sum")]
-    # Several such rows in the column of names are a histogram of that name.
-    if columns.get("name") != 0 or len(totals) <= len({row[0].casefold() for row in rows}) - 1:
-        rows = [row for row in rows if _plain(row[0]) not in ("total", "sum")]
+    totals = [row for row in rows if {_plain(row[0]), _plain(row[columns.get("name", 0)])} & {"total", "sum"}]
+    # More such rows than there are other names are a histogram of that name.
+    if "name" not in columns or len(totals) < len({row[columns["name"]].casefold() for row in rows}):
+        lines = {row.line for row in totals}
+        rows = [row for row in rows if row.line not in lines]
     filled = [index for index, row in enumerate(rows) if any(is_number(row[column]) for column in numeric)]
     if not filled:
         raise InputError("there are no rows of numbers below the header")

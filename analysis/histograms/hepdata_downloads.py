@@ -8,12 +8,19 @@ from jettopics.reconstruction.errors import InputError
 
 from .cells import DelimitedText, Row, is_number
 
+_MARK = re.compile(r" (low|high|\+|-)$", re.IGNORECASE)
+
+
+def _marks(heading: Row) -> int:
+    """How many of its cells name an edge or an error."""
+    return sum(bool(_MARK.search(cell)) for cell in heading.cells)
+
 
 def is_download(text: DelimitedText) -> bool:
     """It has lines that start with "#:", or a column "x LOW" beside "x"."""
 
     def has_edges(row: Row) -> bool:
-        cells = [cell.casefold() for cell in row.cells[:10]]
+        cells = [cell.casefold() for cell in row.cells[:100]]
         return any(f"{cell} low" in cells and f"{cell} high" in cells for cell in cells)
 
     return any(row[0].startswith("#:") or has_edges(row) for row in text.rows[:200])
@@ -23,21 +30,20 @@ def of_csv(text: DelimitedText) -> Iterator[dict[str, Any]]:
     """Each dependent variable is a block: its qualifiers after "#:", a heading, and the rows."""
     blocks: list[tuple[list[dict[str, str]], Row, list[Row]]] = []
     qualifiers: list[dict[str, str]] = []
-    for row, following in zip(text.rows, [*text.rows[1:], None], strict=True):
+    for row in text.rows:
         if row.is_comment:
             if ":" not in row[0][2:] and len(row.cells) > 1:
                 qualifiers.append({"name": row[0][2:].strip(), "value": row.cells[-1]})
-        elif (
-            not row.numeric
-            and following
-            and following.numeric
-            and not following.is_comment
-            and len(row.cells) > 1
-        ):
-            blocks.append((qualifiers, row, []))
-            qualifiers = []
+        elif not row.numeric and len(row.cells) > 1:
+            # Below a heading, such a row holds units. Above one, it is a title.
+            if not blocks or blocks[-1][2] or _marks(row) >= _marks(blocks[-1][1]):
+                blocks.append(
+                    (qualifiers or (blocks[-1][0] if blocks and not blocks[-1][2] else []), row, [])
+                )
+                qualifiers = []
         elif blocks and row.numeric and row[0].casefold() not in ("total", "sum"):
             blocks[-1][2].append(row)
+    blocks = [block for block in blocks if block[2]]
     if not blocks:
         raise InputError("it starts as HEPData's CSV does, but has no heading with rows of numbers below")
     for own, heading, rows in blocks:
@@ -55,12 +61,22 @@ def _csv_document(
         return repr(text.number(alone, column, "a cell")) + "%" * row[column].endswith("%")
 
     columns = {name.casefold(): column for column, name in reversed(list(enumerate(heading.cells)))}
-    ups = [column for column, name in enumerate(heading.cells) if name.endswith(" +")]
+    ups = {
+        name[:-2]: (column, columns.get(f"{name[:-2]} -"))
+        for name, column in columns.items()
+        if name.endswith(" +")
+    }
     named = [
         column
         for column, name in enumerate(heading.cells)
-        if column not in (*ups, *(up + 1 for up in ups)) and not re.search(r" (low|high)$", name.casefold())
+        if not _MARK.search(name) and any(re.match(r"[-+.<>]?\d", row[column]) for row in rows)
     ]
+    # HEPData writes the dependent variable last, before its errors. In another order, edges mark the others.
+    binned = [column for column in named if f"{heading[column].casefold()} low" in columns]
+    if binned and len(named) == len(binned) + 1:
+        named.sort(key=lambda column: column not in binned)
+    elif ups:
+        named = [column for column in named if column < min(up for up, _ in ups.values())]
     if len(named) < 2:
         raise InputError(f"line {heading.line}: the heading needs an independent and a dependent variable")
 
@@ -75,10 +91,12 @@ def _csv_document(
         }
 
     def point(row: Row) -> dict[str, Any]:
+        shifts = {
+            label: (cell(row, up), "" if down is None else cell(row, down))
+            for label, (up, down) in ups.items()
+        }
         errors = [
-            {"label": heading[up][:-2], "asymerror": {"plus": cell(row, up), "minus": cell(row, up + 1)}}
-            for up in ups
-            if row[up] or row[up + 1]
+            {"label": label, "asymerror": {"plus": up, "minus": down}} for label, (up, down) in shifts.items()
         ]
         return {"value": cell(row, named[-1]), "errors": errors}
 
@@ -94,7 +112,7 @@ def of_json(table: dict[str, Any]) -> dict[str, Any]:
     """A row has a list `x` and a list `y`. Neighbours with one header, or one qualifier, share it by `colspan`."""
 
     def spread(cells: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        return [cell for cell in cells for _ in range(min(cell.get("colspan", 1), 1000))]
+        return [cell for cell in cells for _ in range(min(int(cell.get("colspan", 1)), 1000))]
 
     def column(rows: list[dict[str, Any]], side: str, index: int) -> list[dict[str, Any]]:
         return [
@@ -130,7 +148,7 @@ def of_json(table: dict[str, Any]) -> dict[str, Any]:
             ],
             "dependent_variables": variables,
         }
-    except (LookupError, TypeError, AttributeError) as error:
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
         raise InputError(
             f"it starts as HEPData's JSON does, but its headers and rows do not fit ({error!r})"
         ) from error

@@ -1,5 +1,6 @@
 """HEPData's data tables, in YAML or JSON (`docs/data_yaml.rst` of HEPData/hepdata-submission)."""
 
+import json
 import re
 from collections import defaultdict
 from functools import partial
@@ -105,8 +106,15 @@ def readers(loaded: list[dict[str, Any]], matrices: bool) -> Readers:
     return found
 
 
+def json_documents(text: str) -> list[dict[str, Any]]:
+    try:
+        loaded = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not valid JSON ({error})") from error
+    return [loaded] if isinstance(loaded, dict) else []
+
+
 def yaml_documents(text: str) -> list[dict[str, Any]]:
-    """The mappings in YAML or JSON text."""
     try:
         check_yaml_size(text)
         loaded = list(yaml.load_all(text, Loader=yaml.CSafeLoader))

@@ -187,11 +187,9 @@ def _readers(content: bytes, name: str, matrices: bool) -> Readers:
     check_limit(len(content), MAX_BYTES, "bytes")
     if "\0" in text:
         raise InputError("it is neither a ROOT file nor UTF-8 text; save the table as CSV in UTF-8")
-    if (
-        name.lower().endswith((".yaml", ".yml", ".json"))
-        or "dependent_variables" in text
-        or text.lstrip().startswith("{")
-    ):
+    if name.lower().endswith(".json") or re.match(r'\s*\{\s*"', text):
+        return hepdata_files.readers(hepdata_files.json_documents(text), matrices)
+    if name.lower().endswith((".yaml", ".yml")) or "dependent_variables" in text:
         return hepdata_files.readers(hepdata_files.yaml_documents(text), matrices)
     if hepdata_downloads.is_download(cells := DelimitedText(text)):
         return hepdata_files.readers(list(hepdata_downloads.of_csv(cells)), matrices)

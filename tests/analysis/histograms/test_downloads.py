@@ -93,6 +93,13 @@ FORMS = {
         CSV.replace('","', '";"').replace(",", ";").replace("sys;", "sys,").replace(".", ","),
         "",
     ),
+    "csv with other columns": (
+        "\n".join(
+            line if "#" in line else "x, " + line.replace(",", ", ").replace("sys, ", "sys,")
+            for line in CSV.splitlines()
+        ),
+        "",
+    ),
     "tar": (packed(FILES), ":table 1"),
     "zip": (packed(FILES, as_zip=True), ":data1.yaml:dN/dn"),
     "tar of csv": (packed({"Table1.csv": CSV}), ""),
@@ -116,7 +123,7 @@ def test_so_does_an_unpacked_submission_and_the_root_export(text_file, tmp_path)
     with uproot.recreate(tmp_path / "table.root") as file:
         for ending, (title, values) in parts.items():
             made = uproot.to_writable((np.array(values), np.array(EDGES, float)))
-            made.member("fYaxis")._members["fTitle"] = title
+            made.member("fYaxis").bases[0]._members["fTitle"] = title
             file[f"Table 1/Hist1D_y1{ending}"] = made
         file["graph"] = uproot.as_TGraph({"x": np.array([1.0, 3, 5]), "y": np.array([7.0, 8, 9])})
     assert_the_table(read_histogram(f"{tmp_path}/table.root:Table 1"))
