@@ -61,8 +61,14 @@ def blurring(system: MixturePair, baseline: MixturePair) -> float:
         np.interp(scipy.special.ndtr([-2, 0]), _shares_below(one), one.edges)
         for one in (system[0].histogram(), histograms[0])
     )
+    own = system[0].histogram()
+    lowest = np.argmax(own.values > 0)
+    expected = np.interp(own.edges[lowest + 1], histograms[0].edges, _shares_below(histograms[0]))
+    # A subtracted multiplicity that was not allowed below zero piles up there, and hides how wide it is.
+    if own.values[lowest] / own.total > BAND[0] + 2 * expected:
+        return np.inf
     scale = np.clip(median / max(base_median, 1e-9), 1 / MOST_SCALING, MOST_SCALING)
-    own, theirs = (median - low) / scale / 2, (base_median - base_low) / 2
+    width, base_width = (median - low) / scale / 2, (base_median - base_low) / 2
     edges, centres = histograms[0].edges, histograms[0].centres
 
     def log_ratio(noise: float) -> float:
@@ -74,4 +80,4 @@ def blurring(system: MixturePair, baseline: MixturePair) -> float:
         )
         return float(np.log(max(np.ptp(np.interp(BAND, a, b)), 1e-300)))
 
-    return max(log_ratio(np.sqrt(max(own**2 - theirs**2, 0))) - log_ratio(0), 0)
+    return max(log_ratio(np.sqrt(max(width**2 - base_width**2, 0))) - log_ratio(0), 0)

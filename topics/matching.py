@@ -24,6 +24,8 @@ ETA_SIGNIFICANCE = 3.0
 LEAST_KEPT = 0.3
 # A boson's pT that follows the jet's by a smaller power gives no hold on the spectrum.
 LEAST_HOLD = 0.1
+# The power that each pT asks for may vary by this much. Less than that enters the error.
+MOST_BEND = 0.4
 STEPS = 4
 
 
@@ -53,15 +55,16 @@ class Matching:
             >>> Matching(0.5, 0.1, 0, pivot=100).weights(np.array([100, 400]), np.zeros(2))
             array([1. , 0.5])
         """
-        return np.exp(self.eta_slope * eta**2 - self.power * self._log_pt(boson_pt))
+        return np.exp(self.eta_slope * eta**2 - self.power * _log_pt(boson_pt, self.pivot))
 
     def relative_errors(self, boson_pt: np.ndarray) -> np.ndarray:
         """The relative change of the weights if the power is higher by its error."""
-        return -self.power_error * self._log_pt(boson_pt)
+        return -self.power_error * _log_pt(boson_pt, self.pivot)
 
-    def _log_pt(self, boson_pt: np.ndarray) -> np.ndarray:
-        # A placeholder in place of a boson must not get an enormous weight.
-        return np.log(np.where(boson_pt > 0, boson_pt, self.pivot).astype(np.float64) / self.pivot)
+
+def _log_pt(boson_pt: np.ndarray, pivot: float) -> np.ndarray:
+    # A placeholder in place of a boson must not get an enormous weight.
+    return np.log(np.where(boson_pt > 0, boson_pt, pivot).astype(np.float64) / pivot)
 
 
 class UnmatchedError(ValueError):
@@ -94,7 +97,7 @@ def match_spectra(boson: Kinematics, other: Kinematics) -> Matching:
     ratio = _CellRatio.of(boson, other)
     pivot = float(np.exp(np.average(np.log(boson.pt), weights=np.abs(boson.weight))))
     # The logarithm of the weight is linear in these.
-    terms = np.array([-Matching(0, 0, 0, pivot)._log_pt(boson.boson_pt), boson.eta.astype(np.float64) ** 2])
+    terms = np.array([-_log_pt(boson.boson_pt, pivot), boson.eta.astype(np.float64) ** 2])
     slopes, covariance, response = ratio.slopes(np.ones(len(boson.pt)), terms)
     if -response[0, 0] < LEAST_HOLD:
         raise UnmatchedError("the boson's pT does not follow the jet's")
@@ -105,10 +108,15 @@ def match_spectra(boson: Kinematics, other: Kinematics) -> Matching:
     for _ in range(STEPS):
         parameters[free] -= np.linalg.solve(response[free, free], slopes[free]).clip(-5, 5)
         slopes, _, response = ratio.slopes(np.exp(parameters @ terms), terms)
+    bend = ratio.bend(np.exp(parameters @ terms)) / abs(response[0, 0])
+    if not bend < MOST_BEND:
+        raise UnmatchedError(
+            "their ratio is no power law, as when the boson's threshold lies within the jets' range"
+        )
     trust = 1 / (1 + (error / POWER_PRIOR) ** 2)
     found = Matching(
         float(trust * parameters[0]),
-        float(np.hypot(np.sqrt(trust) * error, POWER_ERROR)),
+        float(np.linalg.norm([np.sqrt(trust) * error, POWER_ERROR, bend])),
         float(parameters[1]),
         pivot,
     )
@@ -179,3 +187,19 @@ class _CellRatio:
         covariance = np.linalg.pinv(self.design.T * self.precision @ self.design)
         fit = (covariance @ self.design.T * self.precision)[1:]
         return fit @ np.log(sums / self.others), covariance[1:, 1:], fit @ means
+
+    def bend(self, factors: np.ndarray) -> float:
+        """The spread over the cells of the slope in ln pT, from a parabola, as far as it lies beyond 2σ."""
+        sums = np.maximum(np.bincount(self.cells, self.weight * factors, len(self.others)), 1e-300)
+        x = self.design[:, 1] - np.average(self.design[:, 1], weights=self.precision)
+        design = np.column_stack([self.design, x**2])
+        if np.count_nonzero(self.precision) <= design.shape[1]:
+            return 0.0
+        covariance = np.linalg.pinv(design.T * self.precision @ design)
+        curvature = (covariance @ design.T * self.precision @ np.log(sums / self.others))[-1]
+        return float(
+            2
+            * np.sqrt(
+                np.average(x**2, weights=self.precision) * max(curvature**2 - 4 * covariance[-1, -1], 0)
+            )
+        )

@@ -111,7 +111,7 @@ def _shared_fields(fit: Fit, shared: Shared) -> dict[str, Any]:
         if routes := shared.fractions.routes:
             ratios = {name: getattr(routes, name) for name in ("ratio", "by_yields", "by_anchor")}
             known = {
-                name: r[shared.pt_bin].quantity()
+                name: r[shared.pt_bin].quantity(within=(0, np.inf))
                 for name, r in ratios.items()
                 if r and np.isfinite(r.value[shared.pt_bin])
             }

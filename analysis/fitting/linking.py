@@ -53,15 +53,14 @@ class _Linker:
         return self._fits[system][0].sums
 
     def _swapped(self, system: SystemPlan) -> bool:
-        """As most of its bins say; without topics of its own, as its baseline."""
+        """Whether "b" is the quark-rich sample: by stated fractions, by the baseline's boson, or as most bins say."""
         if system.fractions is not None:
             return bool(system.fractions[0, 0, 0] < system.fractions[1, 0, 0])
+        target = self._target(system) if system.link else None
+        if target and system.boson_role and target.boson_role:
+            return self._swapped(target) != (system.boson_role != target.boson_role)
         votes = [fit.found.swapped for fit in self._fits[system] if isinstance(fit.found, Topics)]
-        if system.link and (not votes or system.boson_role):
-            target = self._target(system)
-            if not votes or target.boson_role:
-                return self._swapped(target) != (bool(votes) and system.boson_role != target.boson_role)
-        return 2 * sum(votes) > len(votes)
+        return self._swapped(target) if target and not votes else 2 * sum(votes) > len(votes)
 
     def _target(self, system: SystemPlan) -> SystemPlan:
         assert system.link
@@ -73,7 +72,16 @@ class _Linker:
             mixtures_of(self._sums(system), at, block, system.purity, trimmed=False)
             for at in range(len(system.windows))
         )
-        return [(found[first], found[second]) for found in bins]
+        pairs = []
+        for found in bins:
+            # Without its sideband, a bin's jets are not those of true photons, and must not count.
+            lacks_sideband = "sideband" in found and not found["sideband"].has()
+            pairs.append(
+                (found[first].scaled(0), found[second].scaled(0))
+                if lacks_sideband
+                else (found[first], found[second])
+            )
+        return pairs
 
     def fractions(self, system: SystemPlan) -> Fractions | str | None:
         """None if the system has its own fits alone, and a text if that is for a failure."""
@@ -92,7 +100,14 @@ class _Linker:
             return stated_fractions(a, b, owner=system.name)
         if system.link:
             return self._linked(system)
-        return self._anchors(system) if system.anchors_others else system.unlinked
+        if not system.anchors_others:
+            return system.unlinked
+        if not system.unlinked:
+            return self._anchors(system)
+        doubt = (
+            f"It has a medium, which leaves its anchors impure, and is not linked, since {system.unlinked}."
+        )
+        return replace(self._anchors(system), status="unreliable", reason=doubt)
 
     def _anchors(self, system: SystemPlan) -> Fractions:
         if (key := (system.key, system.purity, system.estimator)) not in self._anchored:

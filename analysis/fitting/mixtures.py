@@ -22,15 +22,12 @@ def mixtures_of(
         role: [one.sums, *one.retrained][training].mixture(pt_bin, block)
         for role, one in sums.samples.items()
     }
-    if all(mixture.has() for mixture in mixtures.values()):
-        if "sideband" in mixtures:
-            mixtures["a"] = mixtures["a"].purified(mixtures["sideband"], purity)
-        if trimmed and sums.samples["a"].outline:
-            a, b = mixtures["a"].histogram(), mixtures["b"].histogram()
-            first, last = np.flatnonzero(a.variances + b.variances)[[0, -1]]
-            mixtures = {
-                role: mixture.rebinned(a.edges[first : last + 2]) for role, mixture in mixtures.items()
-            }
+    if "sideband" in mixtures and mixtures["sideband"].has():
+        mixtures["a"] = mixtures["a"].purified(mixtures["sideband"], purity)
+    if trimmed and sums.samples["a"].outline and all(mixture.has() for mixture in mixtures.values()):
+        a, b = mixtures["a"].histogram(), mixtures["b"].histogram()
+        first, last = np.flatnonzero(a.variances + b.variances)[[0, -1]]
+        mixtures = {role: mixture.rebinned(a.edges[first : last + 2]) for role, mixture in mixtures.items()}
     return mixtures
 
 

@@ -43,10 +43,8 @@ def _why_not_linked(system: SystemPlan, target: SystemPlan) -> str | None:
 
 
 def _target(study: Study, system: SystemPlan, systems: Sequence[SystemPlan]) -> SystemPlan | str | None:
-    """The system to link to; or why there is none, if one is needed."""
+    """The system to link to, if this one is to be linked; or why there is none, if one is needed."""
     stated = study.systems[system.name].link
-    if stated is False or system.fractions is not None:
-        return None
     if stated:
         named = [other for other in systems if other.name == stated]
         target = max(named, key=lambda other: other.background == system.background)
@@ -106,13 +104,20 @@ def _for_matching(root: SystemPlan) -> SystemPlan | None:
 def with_links(study: Study, systems: Sequence[SystemPlan]) -> list[SystemPlan]:
     """The systems of the nominal study or of one variation, each with its link and its matching."""
     found = {system: _target(study, system, systems) for system in systems}
-    targets = {system: target for system, target in found.items() if isinstance(target, SystemPlan)}
-    roots = {system: _root(system, targets) for system in systems}
-    matchings = {root: _for_matching(root) for root in roots.values() if study.analysis.match_spectra}
+    # A system that is not to be linked still takes its weights from the baseline, so that the two can be divided.
+    baselines = {system: target for system, target in found.items() if isinstance(target, SystemPlan)}
+    roots = {system: _root(system, baselines) for system in systems}
+    matchings = {}
+    for root in set(roots.values()) if study.analysis.match_spectra else ():
+        others = [system for system in systems if roots[system] is root and system is not root]
+        if not others or any(system.boson_role for system in others):
+            matchings[root] = _for_matching(root)
+    wanted = [system for system in systems if study.systems[system.name].link is not False]
+    targets = {baselines[system] for system in wanted if system in baselines}
     planned = []
     for system, target in found.items():
-        link = None
-        if isinstance(target, SystemPlan):
+        link, is_linked = None, system in wanted and system.fractions is None
+        if is_linked and isinstance(target, SystemPlan):
             ours = _is_ours(system) and _is_ours(target)
             error = study.systems[system.name].normalisation_error
             only_background = (
@@ -120,12 +125,12 @@ def with_links(study: Study, systems: Sequence[SystemPlan]) -> list[SystemPlan]:
             )
             usual = OWN_NORMALISATION if ours else FOREIGN_NORMALISATION
             link = Link(*target.place, not only_background, usual if error is None else error)
-        is_target = system in targets.values()
+        is_target = system in targets
         planned.append(
             replace(
                 system,
                 link=link,
-                unlinked=target if isinstance(target, str) else None,
+                unlinked=target if is_linked and isinstance(target, str) else None,
                 is_link_target=is_target,
                 anchors_others=is_target and not link and system.fractions is None,
                 matched_in=matchings.get(roots[system]) if system.boson_role else None,

@@ -1,6 +1,7 @@
 """A study's variations, each as a study of its own."""
 
 from collections.abc import Mapping
+from itertools import product
 from typing import Any
 
 from jettopics.reconstruction.errors import InputError, located
@@ -27,14 +28,12 @@ def with_one_size(study: Study) -> Study:
 def variations(study: Study) -> dict[str, Variation]:
     """The named variations, and a pair for each photon purity that has an error."""
     found = dict(study.variations)
-    for direction, sign in {"up": 1, "down": -1}.items():
-        purities = {
-            name: {"purity": min(system.purity + sign * system.purity_error, 1.0), "purity_error": 0}
-            for name, system in study.systems.items()
-            if system.purity_error
-        }
-        if purities:
-            found[f"{PURITY_SOURCE} {direction}"] = Variation(source=PURITY_SOURCE, systems=purities)
+    uncertain = {name: system for name, system in study.systems.items() if system.purity_error}
+    for (name, system), (direction, sign) in product(uncertain.items(), {"up": 1, "down": -1}.items()):
+        # Each purity is a measurement of its own. As one source, their errors would cancel in every ratio.
+        source = PURITY_SOURCE + f" of {name[:50]}" * (len(uncertain) > 1)
+        purity = {"purity": min(system.purity + sign * system.purity_error, 1.0), "purity_error": 0}
+        found[f"{source} {direction}"] = Variation(source=source, systems={name: purity})
     return found
 
 

@@ -1,3 +1,4 @@
+import awkward as ak
 import numpy as np
 import pytest
 from linking_toys import analysed, toy_system
@@ -110,9 +111,53 @@ def test_a_medium_without_a_link_cannot_be_quoted_unless_that_was_asked_for(resu
     assert "no baseline without a medium" in only.reason
 
 
+def test_a_medium_stays_unreliable_when_another_is_linked_to_it(pbpb):
+    found = analysed(
+        {"outer": toy_system(3, 20_000, 0.1), "inner": pbpb | {"link": "outer"}}, edges=[100, 220]
+    )
+    assert [(result.status, "has a medium" in result.reason) for result in found.results] == [
+        ("unreliable", True)
+    ] * 2
+
+
+def changed(system, change):
+    return {role: Ntuple(change(one.jets, role), one.info) for role, one in system.items()}
+
+
+def test_a_photon_threshold_within_the_jets_range_keeps_the_yields_out(pp, pbpb):
+    systems = {
+        name: changed(own, lambda jets, role: jets[(jets.photon_pt > 120) | (role == "b")])
+        for name, own in {"pp": pp, "pbpb": pbpb}.items()
+    }
+    found = analysed(systems)
+    assert "no power law" in " ".join(found.find("pbpb").notes)
+    assert all(
+        abs(raa.topics.ratio.value - raa.truth.ratio.value) < 2 * raa.topics.ratio.error for raa in found.raa
+    )
+
+
+def test_a_blurred_multiplicity_that_stops_at_zero_is_no_anchor(pp):
+    noisy = without_cross_sections(toy_system(7, 20_000, 0.2, noise=20))
+    floored = changed(
+        noisy, lambda jets, _: ak.with_field(jets, np.maximum(np.round(jets.multiplicity), 0), "multiplicity")
+    )
+    assert "neither route" in analysed({"pp": pp, "pbpb": floored}, edges=[100, 220]).find("pbpb").reason
+
+
+def test_the_purities_of_two_systems_are_independent_sources(pp, pbpb):
+    impure = {"purity": 0.9, "purity_error": 0.03}
+    systems = {
+        "pp": pp | impure | {"sideband": toy_system(11, 9000)["a"]},
+        "pbpb": pbpb | impure | {"sideband": toy_system(12, 9000, 0.2)["a"]},
+    }
+    shifts = analysed(systems, edges=[100, 220]).raa[0].topics.ratio.systematics
+    assert set(shifts) == {"photon purity of pp", "photon purity of pbpb"}
+    assert min(shifts.values()) > 0.02
+
+
 def test_the_weights_make_the_labelled_quark_spectra_alike(results, pp):
     weights = {one.system: one.weight for one in results.matching}
-    assert weights["pbpb"] == weights["pp"] != weights["alone"]
+    assert weights["pbpb"] == weights["pp"] == weights["alone"]
     # The quark spectra fall with the powers 4.6 and 5.2.
     assert weights["pp"].power == pytest.approx(0.6, abs=2 * weights["pp"].power_error)
     assert weights["pp"].eta_slope == 0

@@ -8,6 +8,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 import numpy as np
+import scipy
 
 from ..bands import FEWEST_JETS, blurring, log_band_ratios
 from ..mixture import MixturePair
@@ -30,6 +31,7 @@ ANCHOR_ERROR = 0.03
 MOST_BLURRING = 0.15
 # Beyond the first of these, in σ, the routes' distance enters the errors. Beyond the second (p = 0.01) the test fails.
 SUSPECT, FAILED = 2.0, 2.58
+SECOND_TEST = 5
 # The least r: the formulas need gluons to be left.
 LEAST_RATIO = 0.01
 
@@ -68,7 +70,7 @@ def anchor_route(
         raise UnlinkedError("there are too few jets")
     precision = 1 / np.diag(found[known].stat_covariance()).clip(1e-12)
     blur = np.average([blurring(system[at], baseline[at]) for at in known.tolist()], weights=precision)
-    if blur > MOST_BLURRING:
+    if not blur <= MOST_BLURRING:
         raise UnlinkedError("the multiplicity is far more blurred than the baseline's, as by a background")
     return found + Uncertain.assumed(
         Assumption("quark anchor", owner), ANCHOR_ERROR, np.hypot(ANCHOR_ERROR, blur)
@@ -86,14 +88,25 @@ def _combined(routes: Sequence[Uncertain]) -> Uncertain:
     return replace(found, value=np.where(design.any(axis=0), found.value, np.nan))
 
 
-def _distance(yields: Uncertain, anchor: Uncertain) -> tuple[float, float] | None:
-    """The mean of ln ρ from the anchor minus that from the yields, and its error towards zero."""
+def _tension(yields: Uncertain, anchor: Uncertain) -> float | None:
+    """How many σ ln ρ from the anchor lies above that from the yields.
+
+    That is their mean distance over its error towards zero; or, if it says more, how far the bins scatter about it.
+    """
     differences = propagate(np.subtract, anchor, yields)
     if not len(known := np.flatnonzero(np.isfinite(differences.value))):
         return None
-    precision = 1 / np.diag(differences[known].stat_covariance()).clip(1e-12)
-    mean = differences[known].linear(lambda rows: rows @ precision[:, None] / precision.sum()).quantity()
-    return mean.value, mean.value - mean.low if mean.value > 0 else mean.high - mean.value
+    differences = differences[known]
+    precision = 1 / (np.diag(differences.stat_covariance()) + (ANCHOR_ERROR / 2) ** 2)
+    mean = differences.linear(lambda rows: rows @ precision[:, None] / precision.sum()).quantity()
+    pull = mean.value / (mean.value - mean.low if mean.value > 0 else mean.high - mean.value)
+    if len(known) > 1:
+        chance = scipy.special.chdtrc(len(known) - 1, precision @ (differences.value - mean.value) ** 2)
+        # Being a second test, the scatter has to be that much rarer.
+        pull = np.copysign(
+            max(abs(pull), -scipy.special.ndtri(np.clip(SECOND_TEST * chance, 1e-300, 1) / 2)), pull
+        )
+    return float(pull)
 
 
 def link(
@@ -140,16 +153,18 @@ def link(
     def ratio_of(log_rho: Uncertain) -> Uncertain:
         return propagate(suppression_ratio, base.a, base.b, propagate(np.exp, log_rho), unlike)
 
-    if yields and anchor and (distance := _distance(yields, anchor)):
-        tension = distance[0] / distance[1]
+    if yields and anchor and (tension := _tension(yields, anchor)):
         if abs(tension) > SUSPECT:
             # Either route may be the wrong one, so the error reaches both.
-            reach = max(abs(np.nanmean(route.value - log_rho.value)) for route in routes)
+            reach = np.nan_to_num([np.abs(route.value - log_rho.value) for route in routes]).max(axis=0)
             log_rho += Uncertain.assumed(Assumption("distance of the routes", owner), reach, reach)
         if abs(tension) > FAILED:
+            factors = ", ".join(
+                f"{factor:.2f}" for factor in np.exp(anchor.value - yields.value) if factor > 0
+            )
             doubts.append(
-                f"The yields and the quark anchor disagree by {abs(tension):.1f}σ: the anchor asks for "
-                f"{np.exp(distance[0]):.2f} times the yields' R_A/R_B. Check the normalisation of all four samples."
+                f"The yields and the quark anchor disagree by {abs(tension):.1f}σ: the anchor asks for {factors} "
+                "times the yields' R_A/R_B. Check the normalisation of all four samples, and the matching."
             )
     ratio = smoothed(ratio_of(log_rho), places, RATIO_SLOPE)
     if (ratio.value < LEAST_RATIO).any():
