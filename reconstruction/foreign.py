@@ -15,7 +15,7 @@ from .ntuple import CONSTITUENTS, SCALARS, open_root
 from .readers.root import holds_numbers
 
 BYTES_PER_CHUNK = 16_000_000
-RARE_FALLS, MOST_SCATTERED_JETS = 0.05, 10
+RARE_FALLS, MOST_SCATTERED_JETS = 0.25, 100
 MAX_JETS_PER_EVENT = 1_000
 
 _DIRECTION = ("constituent_pt", "constituent_eta", "constituent_phi")

@@ -1,6 +1,7 @@
 """Finding the same events or jets in two files of one sample, whatever the files' names and compression."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -31,14 +32,15 @@ def file_fingerprint(path: Path) -> np.ndarray:
         return np.frombuffer(hashlib.sha256(stream.read()).digest(), np.uint64, 1)
 
 
-def refuse_shared[File](found: Mapping[File, np.ndarray], things: str) -> None:
-    """Raise InputError if two files share any of these fingerprints."""
+def refuse_shared[File](found: Mapping[File, np.ndarray], things: str, chance: float = 0) -> None:
+    """Raise InputError if two files share more of these fingerprints than the share `chance` of the smaller."""
     files, parts = list(found), [np.unique(part) for part in found.values()]
     every = np.concatenate(parts)
     order = np.argsort(every, kind="stable")
     owner = np.repeat(np.arange(len(files)), [len(part) for part in parts])[order]
-    if len(repeats := np.flatnonzero(np.diff(every[order]) == 0)):
-        first, second = owner[repeats[0] : repeats[0] + 2]
-        raise InputError(
-            f"{files[first]} and {files[second]} hold the same {things}, which would count twice"
-        )
+    repeats = np.flatnonzero(np.diff(every[order]) == 0)
+    for (first, second), shared in Counter(zip(owner[repeats], owner[repeats + 1], strict=True)).items():
+        if shared > chance * min(len(parts[first]), len(parts[second])):
+            raise InputError(
+                f"{files[first]} and {files[second]} hold the same {things}, which would count twice"
+            )

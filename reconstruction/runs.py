@@ -65,8 +65,15 @@ def _energy(info: NtupleInfo) -> float | None:
 
 
 def _runs(infos: Mapping[Path, NtupleInfo], combine: Combine) -> list[list[Path]]:
-    """Files without cross-sections can only be pooled."""
-    if combine == "pool" or not any(info.picobarn for info in infos.values()):
+    if combine == "pool":
+        return [list(infos)]
+    if not any(info.picobarn for info in infos.values()):
+        (first, one), *others = infos.items()
+        if slices := [path for path, info in others if _relation(one, info) == "slices"]:
+            raise InputError(
+                f"{first} and {slices[0]} are slices of p̂T, but record no cross-sections to add them by; "
+                'if their weights hold those, set combine to "pool"'
+            )
         return [list(infos)]
     runs: list[list[Path]] = []
     for path, info in infos.items():
@@ -75,6 +82,15 @@ def _runs(infos: Mapping[Path, NtupleInfo], combine: Combine) -> list[list[Path]
         else:
             relations = [_relation(infos[run[0]], info) for run in runs]
             own = [run for run, relation in zip(runs, relations, strict=True) if relation == "same"]
+            for run, relation in zip(runs, relations, strict=True):
+                if (
+                    combine == "add"
+                    and not relation
+                    and min(len(info.pthat), len(infos[run[0]].pthat)) >= FEWEST_PTHATS
+                ):
+                    raise InputError(
+                        f"{run[0]} and {path} overlap in p̂T, so adding them would count jets twice"
+                    )
             if combine == "auto" and not own and None in relations:
                 raise InputError(
                     f"{runs[relations.index(None)][0]} and {path} do not show whether they are one run or "

@@ -10,6 +10,7 @@ from jettopics.reconstruction.errors import InputError
 
 from ..study.model import TableMeaning
 from .cells import DelimitedText, Row, is_number
+from .hepdata_files import values_in_header
 from .table import FileBins, Readers
 
 _MANNER = r"rel(ative)?|abs(olute)?|(in)?percent"
@@ -112,9 +113,18 @@ def _column_readers(
         for role in ("error", kind)
     )
     errors, doubt = _errors_in_heading(error_title, value_title)
-    read = partial(
-        _column_bins, text, columns, kind, _KINDS[kind].model_copy(update={"errors": errors}), doubt
+    in_brackets = values_in_header("".join(re.findall(r"[(\[].*", value_title[:500])))
+    declared = _KINDS[kind].model_copy(
+        update={"errors": errors, "values": in_brackets or _KINDS[kind].values}
     )
+    read = partial(_column_bins, text, columns, kind, declared, doubt)
+    for column, title in enumerate(titles[0] if "error" in columns and titles else ()):
+        if (
+            column not in columns.values()
+            and re.search(r"sys|stat|err|unc", _plain(title))
+            and "%" not in title
+        ):
+            _check_within_error(text, rows, columns["error"], column, title)
     groups: dict[str, list[Row]] = defaultdict(list)
     spellings: dict[str, str] = {}
     for row in rows[filled[0] : filled[-1] + 1]:
@@ -130,6 +140,19 @@ def _column_readers(
     if all(len(group) == 1 for group in groups.values()):
         groups = {"": [group[0] for group in groups.values()]}  # The column names bins, not histograms.
     return {name: partial(read, group) for name, group in groups.items()}
+
+
+def _check_within_error(text: DelimitedText, rows: list[Row], total: int, part: int, title: str) -> None:
+    """A further column of errors may be a part of the total, but nothing more."""
+    for row in rows:
+        if (
+            is_number(row[total])
+            and is_number(row[part])
+            and abs(text.number(row, part, "an error")) > text.number(row, total, "the error")
+        ):
+            raise InputError(
+                f"line {row.line}: {title!r} exceeds the error, and is not read; give the total in 'error'"
+            )
 
 
 def _errors_in_heading(errors: str, values: str) -> tuple[str, str | None]:

@@ -61,22 +61,24 @@ def _csv_document(
         return repr(text.number(alone, column, "a cell")) + "%" * row[column].endswith("%")
 
     columns = {name.casefold(): column for column, name in reversed(list(enumerate(heading.cells)))}
-    ups = {
-        name[:-2]: (column, columns.get(f"{name[:-2]} -"))
-        for name, column in columns.items()
-        if name.endswith(" +")
-    }
+    ups, downs = (
+        [at for at, name in enumerate(heading.cells) if name.endswith(sign)] for sign in (" +", " -")
+    )
+    # Sources may share a label, so the nth "+" of a label goes with its nth "-".
+    ups, downs = (sorted(places, key=lambda at: heading[at][:-2]) for places in (ups, downs))
+    if [heading[at][:-2] for at in ups] != [heading[at][:-2] for at in downs]:
+        raise InputError(f"line {heading.line}: each error needs a column 'NAME +' and a column 'NAME -'")
     named = [
         column
         for column, name in enumerate(heading.cells)
-        if not _MARK.search(name) and any(re.match(r"[-+.<>]?\d", row[column]) for row in rows)
+        if not _MARK.search(name) and any(re.match(r"[-+.<>]?\d|-$", row[column]) for row in rows)
     ]
     # HEPData writes the dependent variable last, before its errors. In another order, edges mark the others.
     binned = [column for column in named if f"{heading[column].casefold()} low" in columns]
     if binned and len(named) == len(binned) + 1:
         named.sort(key=lambda column: column not in binned)
     elif ups:
-        named = [column for column in named if column < min(up for up, _ in ups.values())]
+        named = [column for column in named if column < min(ups)]
     if len(named) < 2:
         raise InputError(f"line {heading.line}: the heading needs an independent and a dependent variable")
 
@@ -91,12 +93,9 @@ def _csv_document(
         }
 
     def point(row: Row) -> dict[str, Any]:
-        shifts = {
-            label: (cell(row, up), "" if down is None else cell(row, down))
-            for label, (up, down) in ups.items()
-        }
         errors = [
-            {"label": label, "asymerror": {"plus": up, "minus": down}} for label, (up, down) in shifts.items()
+            {"label": heading[up][:-2], "asymerror": {"plus": cell(row, up), "minus": cell(row, down)}}
+            for up, down in zip(ups, downs, strict=True)
         ]
         return {"value": cell(row, named[-1]), "errors": errors}
 

@@ -11,7 +11,7 @@ from ..study.model import TableMeaning
 from .binning import EDGE_TOLERANCE
 from .table import FileBins
 
-_PT_TITLE = re.compile(r"\bp[\W_]*(?:mathrm|rm|it)?[\W_]*t", re.IGNORECASE)
+_PT_TITLE = re.compile(r"(jet|raw|true|reco|ch|sub|corr)*p(t|perp)(?!d)")
 _USAGE = "one entry for each axis: ':' for the one to keep, and LOW:HIGH, 'sum' or 'pt' for each other"
 
 
@@ -43,7 +43,10 @@ def split_ranges(name: str) -> tuple[str, list[str] | None]:
 
 def projected(grid: Grid, entries: list[str] | None, pt: tuple[float, float] | None) -> FileBins:
     """`pt` is the window for an axis of jet pT. A table of two axes needs no `entries` if the title of one says pT."""
-    is_pt = [bool(_PT_TITLE.search(title[:200].replace("#it", ""))) for title in grid.titles]
+    is_pt = [
+        bool(_PT_TITLE.match(re.sub(r"[#\\](it|mathrm|rm|text)|[\W_]", "", title[:200].casefold())))
+        for title in grid.titles
+    ]
     if entries is None and pt and sorted(is_pt) == [False, True]:
         entries = ["pt" if one else ":" for one in is_pt]
     if entries is None or len(entries) != len(grid.edges) or entries.count(":") != 1:

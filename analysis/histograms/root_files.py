@@ -47,6 +47,10 @@ def readers(file: IO[bytes], matrices: bool) -> Readers:
             found[name] = unreadable(f"it is a {kind}, and {advice}")
         elif matrices:
             found[name] = partial(_matrix, load)
+        elif re.search(r"Hist[23]D_y\d", name):
+            found[name] = unreadable(
+                "it is a HEPData table of several independent variables; give one with a single one"
+            )
         else:
             is_part = re.search(r"Hist1D_y\d+_e\d", name) or (
                 "Graph1D" in name and name.replace("Graph1D", "Hist1D") in objects
@@ -112,8 +116,11 @@ def _bins(objects: Objects, name: str) -> FileBins | Grid:
     if more:
         titles = [str(axis.member("fTitle") or axis.member("fName")) for axis in found.axes]
         return Grid([edges, *more], titles, values, None if errors is None else variances)
-    # Each SetBinContent counts as an entry, so a histogram that was not filled has one entry per bin.
-    filled = found.member("fEntries") not in (values.size - 2, values.size)
+    # Each SetBinContent counts as an entry. uproot writes the sum of the contents instead, filled or not, and then
+    # only a normalised histogram may well be a measurement.
+    entries, norms = found.member("fEntries"), [values.sum(), values[1:-1] @ np.diff(edges[1:-1])]
+    normalised = np.isclose(entries, norms[0]) and np.isclose(norms, 1, atol=0.03).any()
+    filled = entries not in (values.size - 2, values.size) and not normalised
     declared = TableMeaning(kind="weighted" if filled else None, values=values_in_header(_y_title(found)))
     return FileBins(edges[:-1], edges[1:], values, errors, declared)
 
@@ -160,7 +167,7 @@ def _exported(objects: Objects, folder: str, variable: str) -> FileBins:
         for key, up in shifts.items()
         if not key.endswith("minus")
     ]
-    errors = total_error([*sources, ("", 0 * values)])
+    errors = total_error(sources, len(values))
     if graph and np.isfinite(points := _points(graph())).all():
         low, high, values, _ = points
         return _published(

@@ -217,8 +217,10 @@ def _choose(wanted: str | None, readers: Readers, kind: str) -> str:
         return alike[0]
     if within := [name for name in main if name.casefold().startswith(f"{folded}/")]:
         return _choose(None, {name: readers[name] for name in within}, f"{kind} in {wanted!r}")
-    if folded.isdecimal() and 1 <= int(folded) <= len(names):
-        return names[int(folded) - 1]
+    folder, _, position = folded.rpartition("/")
+    within = [name for name in names if not folder or name.casefold().startswith(f"{folder}/")]
+    if position.isdecimal() and 1 <= int(position) <= len(within):
+        return within[int(position) - 1]
     if list(readers) == [""]:
         raise InputError(f"the file holds one {kind} without a name; leave out ':{wanted}'")
     nearest = sorted(

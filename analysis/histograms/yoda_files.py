@@ -9,6 +9,8 @@ Sums of weights are bin contents. Scatters and estimates are heights, which Rive
 """
 
 import re
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -33,24 +35,43 @@ def recognises(text: str) -> bool:
 
 def readers(text: str, matrices: bool) -> Readers:
     """Rivet's copies under /RAW and its variations of the weight, as in NAME[MUR2], are meant only if named."""
-    found: Readers = {}
     begins = list(_BEGIN.finditer(text))
-    for begin, stop in zip(begins, [*(one.start() for one in begins[1:]), len(text)], strict=True):
-        kind, name = begin[1].upper(), begin[2].lstrip("/")
+    stops = [*(one.start() for one in begins[1:]), len(text)]
+    blocks = {
+        one[2].lstrip("/"): (one[1].upper(), text[one.end() : stop])
+        for one, stop in zip(begins, stops, strict=True)
+    }
+    found: Readers = {}
+    for name, (kind, _) in blocks.items():
         if matrices or not re.fullmatch(r"HISTO1D|ESTIMATE1D|SCATTER2D|BINNED(HISTO|ESTIMATE)<I>", kind):
-            advice = (
-                "give the matrix as CSV"
-                if matrices
-                else "yoda's mkScatter makes a Scatter2D of a one-dimensional object"
-            )
+            advice = "give the matrix as CSV" if matrices else "make a Scatter2D of it, with yoda's mkScatter"
             found[name] = unreadable(f"it is a YODA {kind}, which is not read; {advice}")
-        else:
-            is_copy = name.startswith(("RAW/", "TMP/", "_")) or name.endswith("]")
-            found[name] = (Aside if is_copy else partial)(_bins, kind, name, text[begin.end() : stop])
+            continue
+        is_copy = name.startswith(("RAW/", "TMP/", "_")) or name.endswith("]")
+        found[name] = (Aside if is_copy else partial)(_finalised, blocks, name)
+        if name.startswith("REF/") and name[4:] not in blocks:
+            found[name[4:]] = Aside(_finalised, blocks, name)
     return found
 
 
-def _bins(kind: str, name: str, block: str) -> FileBins:
+def _finalised(blocks: Mapping[str, tuple[str, str]], name: str) -> FileBins:
+    """Rivet 4 keeps only the heights of a finished histogram. Its copy under /RAW has the weights and flow bins."""
+    found, raw = _bins(*blocks[name], name), blocks.get(f"RAW/{name}")
+    if found.declared == _FILLED or not raw or raw[0] != "HISTO1D":
+        return found
+    sums = _bins(*raw, name)
+    inner, contents = np.isfinite(sums.high - sums.low), found.values * (found.high - found.low)
+    scale = contents.sum() / (sums.values[inner].sum() or 1)
+    if (
+        inner.sum() != len(contents)
+        or sums.errors is None
+        or not np.allclose(scale * sums.values[inner], contents, 1e-3, 0)
+    ):
+        return found
+    return replace(sums, values=scale * sums.values, errors=abs(scale) * sums.errors)
+
+
+def _bins(kind: str, block: str, name: str) -> FileBins:
     if not (end := _END.search(block)):
         raise InputError("the file is cut: the object has no END line")
     body = re.split(r"(?m)^---\s*$", block[: end.start()])[-1]
@@ -93,7 +114,7 @@ def _bins(kind: str, name: str, block: str) -> FileBins:
         low,
         high,
         values,
-        total_error([*zip(labels or ["total"], sizes, strict=False), ("", 0 * low.clip(0, 1))]),
+        total_error(list(zip(labels or ["total"], sizes, strict=False)), len(values)),
     )
 
 

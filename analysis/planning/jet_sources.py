@@ -12,7 +12,7 @@ from jettopics.reconstruction import InputError, Ntuple, NtupleInfo, read_info
 from jettopics.reconstruction.foreign import BranchMap, read_foreign_jets
 from jettopics.reconstruction.info import differences
 from jettopics.reconstruction.ntuple import COLUMNS, JETS_PER_CHUNK, iterate_jets, jets_digest
-from jettopics.reconstruction.outline import IDENTIFYING, fingerprints
+from jettopics.reconstruction.outline import IDENTIFYING, LEAST_COMMON_SHARE, fingerprints
 from jettopics.reconstruction.repeats import refuse_shared
 from jettopics.reconstruction.runs import Combine, combine_files, generator_settings, merged_jets
 
@@ -53,7 +53,9 @@ class JetSource:
             (map(partial(noted, name), read(sorted({*columns, *IDENTIFYING}))), scale, events)
             for name, (read, scale, events) in self.parts.items()
         )
-        refuse_shared({name: np.concatenate(parts) for name, parts in seen.items()}, "jets")
+        refuse_shared(
+            {name: np.concatenate(parts) for name, parts in seen.items()}, "jets", LEAST_COMMON_SHARE
+        )
 
 
 def in_memory_source(ntuple: Ntuple) -> JetSource:
@@ -144,7 +146,11 @@ def _check_mergeable(infos: dict[Path, NtupleInfo], combine: Combine) -> None:
         for events in info.seeds or info.inputs:
             if (holder := holders.setdefault((events, of_slice), path)) != path:
                 raise InputError(f"{holder} and {path} hold the same events: they share a seed or an input")
-        jets = [{"process": side.process, **side.settings.model_dump(mode="json")} for side in (first, info)]
+        # Files that were calibrated one by one differ in `ambient` by chance.
+        jets = [
+            {"process": side.process, **side.settings.model_dump(mode="json", exclude={"ambient"})}
+            for side in (first, info)
+        ]
         if changed := list(differences(*jets)):
             raise InputError(
                 f"{pair} hold different kinds of jet ({'; '.join(changed[:3])}), and cannot be merged"

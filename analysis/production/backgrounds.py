@@ -9,6 +9,7 @@ import numpy as np
 
 from jettopics.reconstruction import EventBatch, InputError, Role, particle_lists, read_events
 from jettopics.reconstruction.flat import Lists
+from jettopics.reconstruction.repeats import event_fingerprints, refuse_shared
 
 from ..planning.recipe import SampleRequest
 
@@ -21,15 +22,17 @@ _PARTICLE = np.dtype([*((name, np.float32) for name in ("px", "py", "pz", "e")),
 @lru_cache(maxsize=2)
 def _pool(files: tuple[str, ...], _times: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
     """All particles, mapped from a temporary file, and where each event starts. A process reads the files once."""
-    counts = [np.zeros(1, int)]
+    counts, seen = [np.zeros(1, int)], {file: [np.empty(0, np.uint64)] for file in files}
     with tempfile.TemporaryFile() as store:
-        for batch in (batch for file in files for batch in read_events(file)):
+        for name, batch in ((file, batch) for file in files for batch in read_events(file)):
+            seen[name].append(event_fingerprints(batch))
             particles = Lists.from_awkward(batch.particles)
             particles = particles.rows(particles["role"] < Role.HOLE)
             store.write(
-                np.rec.fromarrays([particles[name] for name in _PARTICLE.names or ()], _PARTICLE).tobytes()
+                np.rec.fromarrays([particles[field] for field in _PARTICLE.names or ()], _PARTICLE).tobytes()
             )
             counts.append(np.diff(particles.offsets))
+        refuse_shared({file: np.concatenate(parts) for file, parts in seen.items()}, "events")
         store.flush()
         return np.memmap(store, _PARTICLE, "r"), np.cumsum(np.concatenate(counts))
 

@@ -15,6 +15,7 @@ BATCH_PARTICLES = 100_000
 SPACELIKE = 1 + 5e-5
 # About half of a whole final state are hadrons. That is judged from so many particles on.
 LEAST_HADRON_SHARE, PARTICLES_TO_JUDGE = 0.15, 50
+NEUTRALS = (22, 111, 130, 310, 2112)
 
 
 @dataclass(frozen=True)
@@ -177,6 +178,16 @@ def _hadron_level(group: list[Chunk], first_event: int) -> list[Chunk]:
         raise InputError(
             f"from event {first_event} on, only {share:.0%} of the final particles are hadrons, so the final state "
             "was pruned and its jets would be wrong. Write all stable particles; in Delphes, Delphes/allParticles"
+        )
+    # Pions alone are a toy. Several kinds of charged hadron without anything neutral are tracks.
+    if (
+        len(pid) > 10 * PARTICLES_TO_JUDGE
+        and np.isin((321, 2212), pid).all()
+        and not np.isin(pid, NEUTRALS).any()
+    ):
+        raise InputError(
+            f"from event {first_event} on, the final state has charged particles only, so its jets would lack a "
+            "third of their momentum. Write all stable particles"
         )
     return cleaned
 

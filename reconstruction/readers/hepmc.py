@@ -100,17 +100,11 @@ class _Reader:
             else self._cross_section(block, hepmc3)
         )
         chunk = record.chunk(weight, cross_section, notes + unit_notes, jewel=jewel)
-        first = [block.line(row) for row in block.rows("A")[:1]]
-        return replace(
-            chunk,
-            run=next(
-                (
-                    line.split()[-1].decode(errors="replace")
-                    for line in first
-                    if line.startswith(RUN_ATTRIBUTE)
-                ),
-                None,
-            ),
+        attribute = b"".join(map(block.line, block.rows("A")[:1]))
+        return (
+            replace(chunk, run=attribute.split()[-1].decode(errors="replace"))
+            if attribute.startswith(RUN_ATTRIBUTE)
+            else chunk
         )
 
     def _over_channels(self, block: TextBlock, events: np.ndarray) -> float | None:

@@ -19,6 +19,8 @@ from .weights import choose_weight
 
 _FILE_HEADER = re.compile(rb"#\s*JETSCAPE_FINAL_STATE\s+v\d")
 _EVENT_HEADER = re.compile(rb"#.*?(?:\bEvent\s.*\bN_(?:hadrons|partons)|Event\s*\d+\s*ID)\s+(\d{1,9})")
+# Of the cross-sections of one run in files that were joined.
+LARGEST_SPREAD = 2
 _LAYOUT = numbers_unless(b"#")
 
 
@@ -29,7 +31,7 @@ def recognises(head: bytes) -> bool:
 
 def read(path: Path, weight: str | None) -> Iterator[Chunk]:
     """The file's events."""
-    footer_due = False
+    footer_due, footers = False, []
     for block in read_blocks(path, _LAYOUT, lambda text: text.rfind(b"\n#") + 1):
         events, announced, weights, notes, pthat = [], [], [], [], []
         cross_section = None
@@ -52,6 +54,11 @@ def read(path: Path, weight: str | None) -> Iterator[Chunk]:
                 if b"sigmaErr" not in words[words.index(b"sigmaGen") :]:
                     raise block.error(row, "the line is cut")
                 cross_section = positive_or_none(word_after(words, b"sigmaGen"), PB_PER_MB)
+                footers += [cross_section] if cross_section else []
+                if footers and max(footers) > LARGEST_SPREAD * min(footers):
+                    raise block.error(
+                        row, "files of different runs were joined; give them apart, with combine"
+                    )
         particles, status = _particles(block, np.array(events, int), np.array(announced, int))
         yield Chunk(
             particles,

@@ -10,7 +10,7 @@ its first splitting with −2; in files converted from JEWEL, −1 is a scatteri
 are a background.
 
 The hybrid model has a line `weight W cross σ X x Y y`, with Pythia's σ in mb. Its last column is −2 for a hard parton,
-0 for a jet's hadron, 1 for the wake, and 2 for the negative wake, which is a hole.
+0 for a jet's hadron, 1 for the wake, 2 for the negative wake and 3 for a scattered medium parton's hole.
 """
 
 import re
@@ -75,13 +75,13 @@ def _hybrid_chunk(
 ) -> Chunk:
     block.require(
         np.flatnonzero(block.widths),
-        np.isin(kind, (-2, 0, 1, 2)),
-        "the hybrid model's last column is -2, 0, 1 or 2",
+        np.isin(kind, (-2, 0, 1, 2, 3)),
+        "the hybrid model's last column is -2, or 0 to 3",
     )
     partons = entries[(kind == -2) & entries.is_parton]
     why_unlabelled = "the file lists no hard partons (quarks or gluons with −2 in the last column)"
     return Chunk(
-        entries[kind >= 0], kind[kind >= 0] == 2, weights, partons, why_unlabelled, cross_section, notes
+        entries[kind >= 0], kind[kind >= 0] >= 2, weights, partons, why_unlabelled, cross_section, notes
     )
 
 

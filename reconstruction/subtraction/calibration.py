@@ -19,11 +19,11 @@ from .jets import counted_charged
 
 # What `calibrate` gives for our own PbPb events of 0-10% with jets of 80-100 GeV (docs/background.md).
 USUAL_AMBIENT = {
-    "gamma-jet": Ambient(pt=1.6, mass_term=0.09, count=2.6, charged=0.25),
-    "dijet": Ambient(pt=4.4, mass_term=0.25, count=6.3, charged=0.9),
+    "gamma-jet": Ambient(pt=1.9, mass_term=0.1, count=2.9, charged=0.25),
+    "dijet": Ambient(pt=4.4, mass_term=0.25, count=6.5, charged=0.9),
 }
 # A file is calibrated on its first events, if they give so many jets.
-CALIBRATION_EVENTS, LEAST_JETS = 3000, 20
+CALIBRATION_EVENTS, LEAST_JETS = 3000, 100
 
 
 def with_ambient(path: Path, process: Process, settings: JetSettings) -> tuple[JetSettings, tuple[str, ...]]:

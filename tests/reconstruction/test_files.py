@@ -72,6 +72,11 @@ def test_files_that_do_not_show_how_they_belong_together_need_the_key(events, ou
         paths = [events(str(low), rng.uniform(low, 99, 200), pthat=pthat) for low in (81, 90)]
         with pytest.raises(ValueError, match='one run or slices of p̂T; set combine to "pool"'):
             reconstruct_files(paths, "dijet", out, workers=1)
+    with pytest.raises(ValueError, match="overlap in p̂T"):
+        reconstruct_files(paths, "dijet", out, combine="add", workers=1)
+    paths = [events(str(low), rng.uniform(low, low + 9, 50), 0, pthat=True) for low in (81, 90)]
+    with pytest.raises(ValueError, match="record no cross-sections to add them by"):
+        reconstruct_files(paths, "dijet", out, workers=1)
     with pytest.raises(ValueError, match=r"a records a cross-section and .*b does not"):
         reconstruct_files([events("a", [90]), events("b", [91], 0)], "dijet", out, combine="pool", workers=1)
 
@@ -96,7 +101,8 @@ def test_the_same_events_and_other_energies_are_refused(events, out, tmp_path):
 
 
 @pytest.mark.parametrize("marked", [True, False])
-def test_a_background_is_refused_or_subtracted_with_a_calibration(out, tmp_path, marked):
+def test_a_background_is_refused_or_subtracted_with_a_calibration(out, tmp_path, marked, monkeypatch):
+    monkeypatch.setattr("jettopics.reconstruction.subtraction.calibration.LEAST_JETS", 20)
     path, cuts = tmp_path / "embedded.pu14", {"pt": (50, 200), "eta_max": 1.5}
     with path.open("w") as file:
         for batch in embed(generate_events("dijet", 30, seed=1), seed=1):

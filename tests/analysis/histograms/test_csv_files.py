@@ -28,6 +28,7 @@ SAVED = {
     "percent": "low,high,density,error (%)\n0,3,0.1,10\n4,5,0.305,6.557377\n6,9,-0.0025,200",
     "shares": "low,high,value,error\n-0.5,3.5,0.4,0.04\n3.5,5.5,0.61,0.04\n5.5,9.5,-0.01,0.02",
     "densities by their area": CLEAN.replace("density", "value"),
+    "densities by their unit": CLEAN.replace("density", "value (1/N dN/dn)"),
     "title in another encoding": b"Multiplizit\xe4t\n" + CLEAN.encode(),
 }
 
@@ -63,6 +64,7 @@ def test_thousands(text_file, text):
         ("low,high,y\n0,1,5", "line 1: .* count, value or density"),
         ("low,high,count,count\n0,1,5,6", "two columns are headed 'count'"),
         ("low,high,value,density\n0,1,5,6", "only one of the columns"),
+        ("low,high,count,error,sys\n0,1,5,1,9", "'sys' exceeds the error"),
         ("low,high,count,stat\n0,1,5,6", "'stat' is not read"),
         ("low,high,count\n#DIV/0!,1,5\n1,2,6", "line 2, column 1: .*#DIV/0!"),
         ("low,high,count\n0,1,5\n1,2,\n2,3,4", "line 3, column 3: .*empty"),

@@ -161,6 +161,16 @@ def test_a_rivet_run_gives_sums_of_weights_with_the_overflow(text_file, text):
         read_histogram(text_file(text[:-25]))
 
 
+def test_a_finalised_histogram_of_rivet_4_gets_its_overflow_from_the_raw_copy(text_file):
+    raw = (
+        "BEGIN YODA_HISTO1D_V3 /RAW/A/n\n---\nEdges(A1): [0, 1, 3]\n0 0\n3 2\n5 4\n2 1\nEND YODA_HISTO1D_V3\n"
+    )
+    heights = 'BEGIN YODA_ESTIMATE1D_V3 /A/n\n---\nEdges(A1): [0, 1, 3]\nErrorLabels: ["stats"]\n'
+    heights += "nan --- ---\n0.3 -0.14 0.14\n0.25 -0.1 0.1\nnan --- ---\nEND YODA_ESTIMATE1D_V3\n"
+    histogram = read_histogram(text_file(heights + raw))
+    assert (histogram.values.tolist(), histogram.unfolded) == (pytest.approx([0.3, 0.5, 0.2]), False)
+
+
 def test_a_histogram_of_several_axes_is_projected_in_the_stated_ranges(tmp_path):
     rng = np.random.default_rng(1)
     pt, n, eta, weight = (

@@ -38,6 +38,14 @@ def table(text_file):
         (
             [
                 {"symerror": 3, "label": "stat"},
+                {"symerror": 4, "label": "sys"},
+                {"symerror": 5, "label": "stat+sys"},
+            ],
+            5,
+        ),
+        (
+            [
+                {"symerror": 3, "label": "stat"},
                 {"symerror": 2, "label": "sys,jes"},
                 {"symerror": 4, "label": "sys,total"},
             ],

@@ -107,6 +107,7 @@ def test_a_spacelike_entry_is_added_and_a_scattering_centre_subtracted_also_once
     ("content", "cause"),
     [
         ("30 0 0 0 22 0\n1 2 0 0 11 0\nend\n" * 40, "only 0% of the final particles are hadrons"),
+        ("30 0 0 0.1 211 0\n1 2 0 0.5 321 0\n1 2 0 0.9 2212 0\nend\n" * 200, "charged particles only"),
         ("E 1 2\n1 211 0 0 0 0 1.0 0 0 1.0 0.1\n", "HEPEVT text: convert it"),
         ("#!OSCAR2013 particle_lists t x y z\n", "OSCAR"),
     ],
