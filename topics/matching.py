@@ -26,6 +26,8 @@ LEAST_KEPT = 0.3
 LEAST_HOLD = 0.1
 # The power that each pT asks for may vary by this much. Less than that enters the error.
 MOST_BEND = 0.4
+# In a narrow window, noise alone bends by far more, so a bend counts only beyond this many σ.
+BEND_SIGNIFICANCE = 4.0
 STEPS = 4
 
 
@@ -189,7 +191,7 @@ class _CellRatio:
         return fit @ np.log(sums / self.others), covariance[1:, 1:], fit @ means
 
     def bend(self, factors: np.ndarray) -> float:
-        """The spread over the cells of the slope in ln pT, from a parabola, as far as it lies beyond 2σ."""
+        """The spread over the cells of the slope in ln pT, from a parabola, as far as it is significant."""
         sums = np.maximum(np.bincount(self.cells, self.weight * factors, len(self.others)), 1e-300)
         x = self.design[:, 1] - np.average(self.design[:, 1], weights=self.precision)
         design = np.column_stack([self.design, x**2])
@@ -197,9 +199,5 @@ class _CellRatio:
             return 0.0
         covariance = np.linalg.pinv(design.T * self.precision @ design)
         curvature = (covariance @ design.T * self.precision @ np.log(sums / self.others))[-1]
-        return float(
-            2
-            * np.sqrt(
-                np.average(x**2, weights=self.precision) * max(curvature**2 - 4 * covariance[-1, -1], 0)
-            )
-        )
+        excess = max(curvature**2 - BEND_SIGNIFICANCE**2 * covariance[-1, -1], 0)
+        return float(2 * np.sqrt(np.average(x**2, weights=self.precision) * excess))

@@ -127,3 +127,12 @@ def test_the_matching_finds_the_difference_of_two_power_laws_and_of_two_eta_shap
 def test_spectra_that_cannot_be_matched_say_why(sample, cause):
     with pytest.raises(UnmatchedError, match=cause):
         match_spectra(sample, quarks(2, 5.5))
+
+
+def test_noise_in_a_narrow_window_is_no_bend():
+    # Powers of 25 and 26 keep nine jets in ten within 10% in pT.
+    found = [
+        match_spectra(quarks(seed, 25, boson=np.copy, count=3000), quarks(seed + 100, 26, count=3000))
+        for seed in range(100)
+    ]
+    assert np.mean([abs(one.power - 1) < 2 * one.power_error for one in found]) > 0.9
