@@ -19,7 +19,7 @@ from jettopics.generation.background import BackgroundSettings, embed, widen
 from jettopics.reconstruction import EventBatch, JetSettings, kinematics, reconstruct, standard_observables
 from jettopics.reconstruction.flat import Lists
 from jettopics.reconstruction.labels import is_gluon, is_quark
-from jettopics.reconstruction.pipeline import visible_particles
+from jettopics.reconstruction.pipeline import jet_particles
 from jettopics.reconstruction.settings import Ambient, SubtractionSettings
 from jettopics.reconstruction.subtraction import find_jets
 from jettopics.reconstruction.subtraction.calibration import calibrate
@@ -224,7 +224,7 @@ def fakes():
 
 def jets_of(particles, settings):
     no_photon = {"pt": np.zeros(particles.size)}
-    return find_jets(particles, visible_particles(particles), no_photon, settings, settings.subtraction)
+    return find_jets(particles, jet_particles(particles, settings), no_photon, settings, settings.subtraction)
 
 
 def band():
@@ -284,7 +284,7 @@ def speed():
         found = jets_of(particles, subtracted((60, math.inf)))
         raw = kinematics.pt({n: found.constituents.sum(found.constituents[n]) for n in ("px", "py")})
         pt, eta = kinematics.pt(found.jets), kinematics.eta(found.jets)
-        for index, event in enumerate(particles.rows(visible_particles(particles)).to_awkward()):
+        for index, event in enumerate(particles.rows(jet_particles(particles, JetSettings())).to_awkward()):
             start = time.process_time()
             theirs = np.array(plain_fastjet(event))
             seconds += time.process_time() - start

@@ -16,7 +16,9 @@ from generation_bias import Sample, compare_distributions, make_sample
 from scipy import stats
 
 from jettopics.generation import MediumSettings, Process
-from jettopics.generation.medium import walk
+from jettopics.generation.medium.geometry import Collisions
+from jettopics.generation.medium.plasma import make_plasma
+from jettopics.generation.medium.pyquen import walk
 from jettopics.reconstruction import JetSettings
 from jettopics.reconstruction.observables import SHAPE_EDGES, jet_shape
 
@@ -56,10 +58,10 @@ def verdict(passed: bool) -> str:
 
 
 def one_parton(
-    medium: walk.Medium, pt: float, eta: float, phi: float, mass: float, pid: int
+    medium: walk.Medium, b: float, pt: float, eta: float, phi: float, mass: float, pid: int
 ) -> dict[str, float]:
     before = pt * np.array([math.cos(phi), math.sin(phi), math.sinh(eta)])
-    passage = medium.cross(np.array([[*before, mass, pid]]))
+    passage = medium.cross(np.array([[*before, mass, pid]]), b)
     after, tally = passage.momenta[0], passage.tallies[0]
     outside = 0.0
     for _, px, py, pz in passage.gluons:
@@ -86,10 +88,10 @@ def parton_pulls(
     settings = MediumSettings.model_validate(
         {"impact_parameter": (row["b_min"], row["b_max"]), "angles": row["angles"], "loss": row["loss"]}
     )
-    medium = walk.Medium(settings, rng)
+    medium, collisions = walk.Medium(settings, make_plasma(settings), rng), Collisions("Pb", settings)
     pt, eta, mass = (float(row[name]) for name in ("pt", "eta", "mass"))
     results = [
-        one_parton(medium, pt, eta, phi, mass, PDG_IDS[row["parton"]])
+        one_parton(medium, collisions.draw(rng), pt, eta, phi, mass, PDG_IDS[row["parton"]])
         for phi in rng.uniform(0, 2 * math.pi, partons)
     ]
     columns = {name: np.array([result[name] for result in results], float) for name in results[0]}

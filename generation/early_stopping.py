@@ -6,14 +6,12 @@ The judgement only decides where time is spent. A poor one costs speed, and neve
 import math
 from typing import Any
 
-from jettopics.generation.record import hard_outgoing
+from jettopics.generation.record import BOSONS, hard_outgoing
 from jettopics.generation.settings import Acceptance, Process
 
 LARGEST_WEIGHT = 10.0
 SHOWER_SCALE = 3.0
 """The pT, in GeV, at which the shower is judged: its jets are settled, but most of its work remains."""
-
-_PHOTON = 22
 
 # How far outside the acceptance the keep probability falls by a factor e, at R = 0.4 and 80 GeV. These are about
 # what the rest of the shower and hadronisation do to a jet; they were chosen for the most effective jets
@@ -25,7 +23,7 @@ _WIDER = 1.4
 # Before the shower, η is this uncertain; and initial-state radiation may yet make the jet, wherever the
 # hard partons go.
 _HARD_ETA = 0.3
-_RADIATED_JET_KEEP_PROBABILITY = {"dijet": 0.33, "gamma-jet": 0.15}
+_RADIATED_JET_KEEP_PROBABILITY = {"dijet": 0.33, "gamma-jet": 0.15, "z-jet": 0.15}
 
 
 class EarlyStopping:
@@ -64,15 +62,18 @@ class EarlyStopping:
         jet, photon = _RADIATED_JET_KEEP_PROBABILITY[self._process], 1.0
         for particle in map(process.at, hard_outgoing(process)):
             eta = abs(particle.eta())
-            if self._process == "gamma-jet" and particle.id() == _PHOTON:
+            if self._process != "dijet" and particle.id() in BOSONS:
                 photon = math.exp(-max(eta - self._acceptance.photon_eta_max, 0) / _HARD_ETA)
             else:
                 jet = max(jet, math.exp(-max(eta - self._acceptance.eta_max - self._beside, 0) / _HARD_ETA))
         return jet * photon
 
-    def keep_probability(self, event: Any, *, before_medium: bool) -> float:
-        """exp(−d), where d is how far the best jet and the photon lie outside the acceptance."""
-        photon = _prompt_photon(event) if self._process == "gamma-jet" else None
+    def keep_probability(self, event: Any, boson: int | None, *, before_medium: bool) -> float:
+        """exp(−d), where d is how far the best jet and the photon lie outside the acceptance.
+
+        `boson` is the index of the photon or Z, or of an earlier copy of it.
+        """
+        photon = event[event[boson].iBotCopyId()] if boson and self._process != "dijet" else None
         photon_miss = 0.0 if photon is None else self._photon_miss(photon)
         # The medium can bring a jet of any pT down into the window.
         pt_max = math.inf if before_medium else self._pt_max
@@ -90,9 +91,9 @@ class EarlyStopping:
 
     def _jet_miss(self, finder: Any, event: Any, photon: Any, pt_max: float) -> float:
         finder.analyze(event)
-        nearest = math.inf
+        nearest, of_boson = math.inf, {photon.index(), *photon.daughterListRecursive()} if photon else set()
         for i in range(finder.sizeJet()):
-            if photon is not None and photon.index() in finder.constituents(i):
+            if of_boson and not of_boson.isdisjoint(finder.constituents(i)):
                 continue
             pt = finder.pT(i)
             nearest = min(
@@ -102,10 +103,3 @@ class EarlyStopping:
                 + max(abs(finder.y(i)) - self._acceptance.eta_max, 0) / self._beside,
             )
         return nearest
-
-
-def _prompt_photon(event: Any) -> Any:
-    for i in hard_outgoing(event):
-        if event[i].id() == _PHOTON:
-            return event[event[i].iBotCopyId()]
-    return None

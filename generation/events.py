@@ -1,20 +1,25 @@
 """The generation of events, batch by batch."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import awkward as ak
 import numpy as np
 
 from jettopics.generation.early_stopping import EarlyStopping
+from jettopics.generation.fragmentation_photons import ENHANCEMENT, FragmentationPhotons
+from jettopics.generation.nuclei import NUCLEI
 from jettopics.generation.pythia import MAX_SEED, cross_section, start_pythia
 from jettopics.generation.record import split_records
 from jettopics.generation.settings import Acceptance, GeneratorSettings, MediumSettings, Process
 from jettopics.reconstruction.errors import InputError
-from jettopics.reconstruction.events import EventBatch
+from jettopics.reconstruction.events import EventBatch, appended, particle_lists
 
 if TYPE_CHECKING:
     from jettopics.generation.hooks import Hooks
+    from jettopics.generation.medium.geometry import Collisions
+    from jettopics.generation.medium.model import Model
 
 BATCH_EVENTS = 500
 BATCH_EVENTS_WITH_SHORTCUTS = 2000
@@ -29,11 +34,12 @@ def generate_events(
     medium: MediumSettings | None = None,
     acceptance: Acceptance | None = None,
 ) -> Iterator[EventBatch]:
-    """Generate hard scatterings with Pythia 8, in pp or, given a `medium`, in PbPb.
+    """Generate hard scatterings with Pythia 8, in pp or, given a `medium`, in nuclei.
 
     Args:
-        process: "dijet" or "gamma-jet".
-        events: The number of hard scatterings, those that are stopped early included.
+        process: "dijet", "gamma-jet" or "z-jet".
+        events: The number of hard scatterings, those that are stopped early included. With
+            fragmentation photons, most have no photon and are left out.
         seed: From 0 to 899,999,999. With the other arguments it fixes every event.
         generator: The settings of Pythia.
         medium: The plasma that the partons cross before they hadronise.
@@ -59,16 +65,47 @@ def generate_events(
         edges = np.maximum([acceptance.pt_min, acceptance.pt_max], generator.pthat_min)
         weights = tuple((generator.pthat_min / edges) ** generator.pthat_bias)
         stopping = EarlyStopping(process, acceptance, heaviest=1 / weights[0])
-    hooks = Hooks(stopping, medium, seed)
+    rng, medium_rng = np.random.default_rng(seed).spawn(2)
+    quenching = _medium(medium, generator, medium_rng) if medium else None
+    photons = FragmentationPhotons(acceptance, rng) if generator.radiates_photon(process) else None
+    hooks = Hooks(stopping, rng, quenching, photons)
     pythia = start_pythia(process, generator, seed, hooks)
     if generator.pthat_bias:
         hooks.hard_weight = lambda: pythia.infoPython().weight()
         hooks.usual_weight, hooks.least_weight = weights
-    size = BATCH_EVENTS_WITH_SHORTCUTS if stopping else BATCH_EVENTS
-    return (_next_batch(pythia, hooks, first, min(size, events - first)) for first in range(0, events, size))
+    size = BATCH_EVENTS_WITH_SHORTCUTS if stopping or photons else BATCH_EVENTS
+
+    def batch_from(first: int) -> EventBatch:
+        batch = replace(_next_batch(pythia, hooks, min(size, events - first)), sqrt_s=generator.sqrt_s)
+        if photons and batch.cross_section:
+            batch = replace(batch, cross_section=batch.cross_section / ENHANCEMENT)
+        if quenching:
+            passages = [hooks.passages[event] for event in batch.event.tolist()]
+            batch = replace(
+                batch,
+                particles=_with_responses(batch.particles, [response for _, response in passages]),
+                beam=NUCLEI[generator.ion].pid,
+                collisions=quenching[1].records(np.array([b for b, _ in passages])),
+            )
+        return replace(batch, event=first + batch.event)
+
+    return map(batch_from, range(0, events, size))
 
 
-def _next_batch(pythia: Any, hooks: Hooks, first: int, count: int) -> EventBatch:
+def _medium(
+    medium: MediumSettings, generator: GeneratorSettings, rng: np.random.Generator
+) -> tuple[Model, Collisions]:
+    # Imported here, so that pp does not wait for numba.
+    from jettopics.generation.medium.geometry import Collisions
+    from jettopics.generation.medium.hybrid import Hybrid
+    from jettopics.generation.medium.plasma import make_plasma
+    from jettopics.generation.medium.pyquen import Pyquen
+
+    model = (Hybrid if medium.model == "hybrid" else Pyquen)(medium, make_plasma(medium, generator), rng)
+    return model, Collisions(generator.ion, medium)
+
+
+def _next_batch(pythia: Any, hooks: Hooks, count: int) -> EventBatch:
     hooks.begin_batch(count)
     records = pythia.nextBatch(count, "none")
     finished = np.flatnonzero(~ak.to_numpy(ak.is_none(records)))
@@ -79,14 +116,24 @@ def _next_batch(pythia: Any, hooks: Hooks, first: int, count: int) -> EventBatch
             'add "Print:quiet = off" to its settings to see its reasons'
         )
     records = ak.drop_none(records, axis=0)
+    factors = np.array([hooks.factors.get(event, 1.0) for event in finished.tolist()])
+    weight = ak.to_numpy(records["info", "weights"][:, 0]) * factors / np.take(hooks.survival, finished)
+    wanted = slice(None) if factors.all() else factors > 0
     particles, partons = split_records(records["prt"])
     return EventBatch(
-        particles,
-        partons,
-        weight=ak.to_numpy(records["info", "weights"][:, 0]) / np.take(hooks.survival, finished),
-        event=first + finished,
+        particles[wanted],
+        partons[wanted],
+        weight=weight[wanted],
+        event=finished[wanted],
         source_events=count,
         source_weight=hooks.source_weight,
         failed_events=failed,
         cross_section=cross_section(pythia),
     )
+
+
+def _with_responses(particles: ak.Array, responses: list[np.ndarray]) -> ak.Array:
+    if not any(map(len, responses)):
+        return particles
+    columns = dict(zip(("px", "py", "pz", "e", "pid", "role"), np.concatenate(responses).T, strict=True))
+    return appended(particles, particle_lists(list(map(len, responses)), **columns))

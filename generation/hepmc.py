@@ -1,28 +1,23 @@
 """Writing event batches as HepMC3 text."""
 
 import gzip
-import io
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from os import PathLike
 from pathlib import Path
 
-import awkward as ak
 import numpy as np
 
-from jettopics.generation.record import HARD_OUTGOING
+from jettopics.generation.hepmc_events import FOOTER, format_events
 from jettopics.generation.settings import GeneratorSettings
 from jettopics.reconstruction.errors import InputError
-from jettopics.reconstruction.events import RUN_ATTRIBUTE, SCATTERING_CENTRE, EventBatch, Role
+from jettopics.reconstruction.events import RUN_ATTRIBUTE, EventBatch
 
 _HEADER = b"HepMC::Version 3.02.05\nHepMC::Asciiv3-START_EVENT_LISTING\nW Weight\n"
-_FOOTER = b"HepMC::Asciiv3-END_EVENT_LISTING\n"
 _CROSS_SECTION = re.compile(rb"\nA 0 GenCrossSection (\S+) \S+ (\d+) (\d+)")
 _EVENT = re.compile(rb"\nE (\d+)")
 _CHUNK_BYTES = 1 << 22
-_PROTON, _PROTON_MASS = 2212, 0.93827
-_FINAL, _BEAM, _HOLE = 1, 4, -1
 
 
 def write_hepmc(
@@ -34,19 +29,24 @@ def write_hepmc(
 ) -> None:
     """Write events to `path`, compressed if its name ends in .gz. Momenta read back exactly.
 
-    Each event has one vertex: two beam protons (status 4) that share the energy `sqrt_s` go in, the hard
-    partons (23), the final particles (1) and any holes (−1) come out.
-    Its number is `first_event` plus its position in the
-    source. The cross-section is in pb; its error is not known, and written as 0.
+    An event's number is `first_event` plus its position in the source. `sqrt_s` serves batches that do not know
+    theirs. The cross-section, in pb, is that of the written events; its error is not known, and written as 0.
     """
 
     def texts() -> Iterator[bytes]:
         written = attempted = 0
+        written_weight = source_weight = 0.0
         for batch in batches:
-            written += len(batch)
-            attempted += batch.source_events
+            written, attempted = written + len(batch), attempted + batch.source_events
+            written_weight, source_weight = (
+                written_weight + batch.weight.sum(),
+                source_weight + batch.source_weight,
+            )
             if len(batch):
-                yield _format_events(batch, first_event, sqrt_s, written, attempted)
+                # A reader divides by the weights that it sees, which lack those of events that were left out.
+                share = written_weight / source_weight if written < attempted else 1
+                cross_section = batch.cross_section and (batch.cross_section * share, 0.0, written, attempted)
+                yield format_events(batch, first_event, batch.sqrt_s or sqrt_s, cross_section or None)
 
     _write_listing(texts(), Path(path))
 
@@ -74,60 +74,11 @@ def _write_listing(texts: Iterable[bytes], path: Path) -> None:
     with gzip.GzipFile(path, "wb", compresslevel=1, mtime=0) if _is_gzip(path) else path.open("wb") as file:
         file.write(_HEADER)
         file.writelines(texts)
-        file.write(_FOOTER)
+        file.write(FOOTER)
 
 
 def _is_gzip(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
-
-
-def _format_events(batch: EventBatch, first_event: int, sqrt_s: float, written: int, attempted: int) -> bytes:
-    import pyhepmc
-
-    beam_pz = np.sqrt(sqrt_s**2 / 4 - _PROTON_MASS**2)
-    beams: dict[str, list[float]] = {
-        "px": [0],
-        "py": [0],
-        "pz": [beam_pz, -beam_pz],
-        "e": [sqrt_s / 2],
-        "pid": [_PROTON],
-    }
-    counts = [np.full(len(batch), 2), *(ak.to_numpy(ak.num(x)) for x in (batch.partons, batch.particles))]
-    order = np.argsort(np.concatenate([np.repeat(np.arange(len(batch)), n) for n in counts]), kind="stable")
-    px, py, pz, e, pid = (
-        np.concatenate(
-            [
-                np.resize(beam, 2 * len(batch)),
-                ak.to_numpy(ak.flatten(batch.partons[name])),
-                ak.to_numpy(ak.flatten(batch.particles[name])),
-            ]
-        )[order]
-        for name, beam in beams.items()
-    )
-    status = np.repeat([_BEAM, HARD_OUTGOING, _FINAL], [n.sum() for n in counts])
-    holes = np.flatnonzero(ak.to_numpy(ak.flatten(batch.particles["role"])) >= Role.HOLE)
-    status[len(status) - counts[2].sum() + holes] = _HOLE
-    status = status[order]
-    status[(status == _HOLE) & ((np.abs(pid) <= 5) | (pid == 21))] = SCATTERING_CENTRE
-    mass = np.sqrt(np.maximum(e**2 - px**2 - py**2 - pz**2, 0))
-    parents = np.where((status == _BEAM)[:, None], [0, 0], [1, 2])
-    columns = (px, py, pz, e, mass, pid, status, parents)
-    edges = np.concatenate([[0], np.cumsum(np.sum(counts, axis=0))])
-
-    # Formatted in memory, because HepMC3's writer does not report a failed write.
-    text = io.BytesIO()
-    with pyhepmc.open(text, "w") as writer:
-        for i, number in enumerate(batch.event):
-            event = pyhepmc.GenEvent()
-            event.from_hepevt(first_event + int(number), *(c[edges[i] : edges[i + 1]] for c in columns))
-            event.weights = [batch.weight[i]]
-            if batch.cross_section is not None:
-                cross_section = pyhepmc.GenCrossSection()
-                cross_section.set_cross_section(batch.cross_section, 0.0, written, attempted)
-                event.cross_section = cross_section
-            writer.write(event)
-    listing = text.getvalue()
-    return listing[listing.index(b"\nE ") + 1 : listing.rindex(_FOOTER)]
 
 
 def _joined_events(parts: Iterable[Path]) -> Iterator[bytes]:
@@ -163,8 +114,8 @@ def _event_chunks(path: Path) -> Iterator[bytes]:
             raise InputError(f"{path}: the header is not that of an event file made by jettopics")
         while chunk := file.read(_CHUNK_BYTES) + file.readline():
             yield (chunk.partition(b"\n")[2] if chunk.startswith(RUN_ATTRIBUTE) else chunk).removesuffix(
-                _FOOTER
+                FOOTER
             )
-            if chunk.endswith(_FOOTER):
+            if chunk.endswith(FOOTER):
                 return
     raise InputError(f"{path}: the file is cut short before the end of its event listing")

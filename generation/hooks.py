@@ -1,14 +1,18 @@
 """What we do inside Pythia's event loop: stop events that are unlikely to give a jet, and apply the medium."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pythia8mc
 
 from jettopics.generation.early_stopping import LARGEST_WEIGHT, SHOWER_SCALE, EarlyStopping
-from jettopics.generation.medium.editing import join_strings, quench
-from jettopics.generation.settings import MediumSettings
+from jettopics.generation.fragmentation_photons import FragmentationPhotons
+from jettopics.generation.record import hard_boson
+
+if TYPE_CHECKING:
+    from jettopics.generation.medium.geometry import Collisions
+    from jettopics.generation.medium.model import Model
 
 
 class Hooks(pythia8mc.UserHooks):
@@ -20,22 +24,23 @@ class Hooks(pythia8mc.UserHooks):
 
     Attributes:
         survival: For each event of the batch, its probability of having come this far; 0 if it was stopped.
+        factors: Further factors on the weights, by event. One of 0 marks an event that is not of the process.
+        passages: The impact parameter of each event that has crossed the medium, and the medium's response.
         source_weight: The sum of Pythia's weights of the batch's hard scatterings.
         hard_weight: Returns that weight for the current one.
         usual_weight: That of a scattering at the lower edge of the acceptance.
         least_weight: That of one at its upper edge. Lighter ones are thinned out until they weigh as much.
     """
 
-    def __init__(self, stopping: EarlyStopping | None, medium: MediumSettings | None, seed: int) -> None:
+    def __init__(
+        self,
+        stopping: EarlyStopping | None,
+        rng: np.random.Generator,
+        medium: tuple[Model, Collisions] | None = None,
+        photons: FragmentationPhotons | None = None,
+    ) -> None:
         super().__init__()
-        self._stopping = stopping
-        self._rng, medium_rng = np.random.default_rng(seed).spawn(2)
-        self._medium = None
-        if medium is not None:
-            # Imported here, so that pp does not wait for numba.
-            from jettopics.generation.medium.walk import Medium
-
-            self._medium = Medium(medium, medium_rng)
+        self._stopping, self._rng, self._medium, self._photons = stopping, rng, medium, photons
         self.hard_weight: Callable[[], float] = lambda: 1.0
         self.usual_weight = self._hard = 1.0
         self.least_weight = 0.0
@@ -44,7 +49,14 @@ class Hooks(pythia8mc.UserHooks):
     def begin_batch(self, events: int) -> None:
         self._events = events
         self.survival: list[float] = []
+        self.factors: dict[int, float] = {}
+        self.passages: dict[int, tuple[float, np.ndarray]] = {}
         self.source_weight = 0.0
+
+    @property
+    def _is_last(self) -> bool:
+        """Pythia updates its cross-section only when it finishes an event, so a batch ends with a whole one."""
+        return len(self.survival) == self._events
 
     def _stops(self, keep_probability: float) -> bool:
         so_far = self.survival[-1]
@@ -53,12 +65,19 @@ class Hooks(pythia8mc.UserHooks):
         keep_probability = min(max(keep_probability * heavy, 1 / LARGEST_WEIGHT), 1)
         # Above the acceptance, oversampling buys nothing.
         keep_probability *= min(self._hard / self.least_weight, 1) if self.least_weight else 1
-        # Pythia updates its cross-section only when it finishes an event, so a batch ends with a whole one.
-        if keep_probability >= so_far or len(self.survival) == self._events:
+        if keep_probability >= so_far or self._is_last:
             return False
         stopped = self._rng.random() * so_far >= keep_probability
         self.survival[-1] = 0.0 if stopped else keep_probability
         return stopped
+
+    def _stops_shower(self, event: Any, *, before_medium: bool) -> bool:
+        if self._stopping is None:
+            return False
+        if self._photons and self._photons.is_missing:
+            return self._stops(0.0)
+        boson = (self._photons and self._photons.photon) or hard_boson(event)
+        return self._stops(self._stopping.keep_probability(event, boson, before_medium=before_medium))
 
     def onBeginEvent(self) -> None:
         self.survival.append(1.0)
@@ -69,7 +88,21 @@ class Hooks(pythia8mc.UserHooks):
     def doVetoProcessLevel(self, process: Any) -> bool:
         self._hard = self.hard_weight()
         self.source_weight += self._hard
+        if self._photons:
+            self._photons.begin(direct=hard_boson(process) is not None)
         return self._stopping is not None and self._stops(self._stopping.hard_keep_probability(process))
+
+    def canVetoFSREmission(self) -> bool:
+        return self._photons is not None
+
+    canVetoISREmission = canVetoFSREmission
+
+    # A branching appends the emitted particle second; in the initial state, last.
+    def doVetoFSREmission(self, old_size: int, event: Any, system: int, in_resonance: bool) -> bool:
+        return self._photons is not None and self._photons.vetoes(event, old_size + 1)
+
+    def doVetoISREmission(self, old_size: int, event: Any, system: int) -> bool:
+        return self._photons is not None and self._photons.vetoes(event, event.size() - 1)
 
     def canVetoPT(self) -> bool:
         return self._stopping is not None
@@ -78,18 +111,25 @@ class Hooks(pythia8mc.UserHooks):
         return SHOWER_SCALE
 
     def doVetoPT(self, position: int, event: Any) -> bool:
-        assert self._stopping is not None
-        return self._stops(self._stopping.keep_probability(event, before_medium=self._medium is not None))
+        return self._stops_shower(event, before_medium=self._medium is not None)
 
     def canVetoPartonLevel(self) -> bool:
-        return self._medium is not None
+        return bool(self._medium or self._photons)
 
     def doVetoPartonLevel(self, event: Any) -> bool:
-        assert self._medium is not None
-        radiated = quench(event, self._medium)
-        if self._stopping is not None and self._stops(
-            self._stopping.keep_probability(event, before_medium=False)
-        ):
-            return True
-        join_strings(event, radiated)
+        current = len(self.survival) - 1
+        if photons := self._photons:
+            self.factors[current] = 0.0 if photons.is_missing else photons.weight
+            if photons.is_missing and not self._is_last:
+                self.survival[-1] = 0.0
+                return True
+        if self._medium:
+            model, collisions = self._medium
+            model.quench(event, b := collisions.draw(self._rng))
+            if self._stops_shower(event, before_medium=False):
+                return True
+            self.passages[current] = b, model.finish(event)
+        if photons:
+            # If hadronisation fails, Pythia showers the same scattering again.
+            photons.begin(direct=photons.direct)
         return False

@@ -5,6 +5,8 @@ import re
 from functools import cache
 from typing import Any, get_args
 
+from jettopics.generation import fragmentation_photons
+from jettopics.generation.nuclei import NUCLEI
 from jettopics.generation.settings import GeneratorSettings, Process
 from jettopics.reconstruction.errors import InputError
 
@@ -14,12 +16,20 @@ _HIGGS = 25
 _PROCESSES = {
     "dijet": ["HardQCD:all = on"],
     "gamma-jet": ["PromptPhoton:qg2qgamma = on", "PromptPhoton:qqbar2ggamma = on"],
+    "z-jet": [
+        "WeakBosonAndParton:qg2gmZq = on",
+        "WeakBosonAndParton:qqbar2gmZg = on",
+        "23:mMin = 60",
+        "23:mMax = 120",
+        "23:onMode = off",
+        "23:onIfAny = 11 13",
+    ],
 }
 
 # Starts of setting names, in Pythia's lower case, that users may not set, and why.
 _RESERVED = {
     ("random:",): "every shard gets a seed of its own, derived from the study's",
-    ("beams:", "heavyion:"): "the beams are protons at the energy sqrt_s",
+    ("beams:", "heavyion:"): "sqrt_s and nucleus set the beams",
     ("processlevel:all", "partonlevel:all", "partonlevel:remnants", "hadronlevel:all"): (
         "jets are made from whole, hadronised events"
     ),
@@ -39,7 +49,7 @@ def start_pythia(process: Process, generator: GeneratorSettings, seed: int, hook
     import pythia8mc
 
     if process not in get_args(Process):
-        raise InputError(f"cannot generate the process {process!r}: choose dijet or gamma-jet")
+        raise InputError(f"cannot generate the process {process!r}: choose dijet, gamma-jet or z-jet")
     defaults = _default_pythia()
     pythia = pythia8mc.Pythia(defaults.settings, defaults.particleData, False)
     # Two thirds of Pythia's start would go into tables of Higgs widths. A plain resonance needs none.
@@ -95,17 +105,34 @@ def _own_settings(process: Process, generator: GeneratorSettings, seed: int) -> 
         f"Random:seed = {seed + 1}",
         f"Beams:eCM = {generator.sqrt_s}",
         *_PROCESSES[process],
+        *fragmentation_photons.PYTHIA_SETTINGS * generator.radiates_photon(process),
+        *_nuclear_pdf(generator),
         f"PhaseSpace:pTHatMin = {generator.pthat_min}",
         f"PhaseSpace:bias2Selection = {generator.pthat_bias > 0}",
         f"PhaseSpace:bias2SelectionPow = {generator.pthat_bias}",
         f"PhaseSpace:bias2SelectionRef = {generator.pthat_min}",
         f"PartonLevel:MPI = {generator.mpi}",
+        "ParticleDecays:limitTau0 = on",
+        f"ParticleDecays:tau0Max = {generator.stable_ctau}",
         "TimeShower:QEDshowerByGamma = off",
         # The medium absorbs energy, which the check would take for a fault.
         "Check:event = off",
         # A stopped event then leaves a gap, and is not silently replaced.
         "Check:abortIfVeto = on",
     ]
+
+
+def _nuclear_pdf(generator: GeneratorSettings) -> list[str]:
+    if generator.nuclear_pdf == "none":
+        return []
+    if generator.nuclear_pdf == "eps09" and generator.ion != "Pb":
+        raise InputError(f'Pythia has EPS09 for lead only; for {generator.ion}, set nuclear_pdf = "isospin"')
+    values = {
+        "useHardNPDF": "on",
+        "nPDFSet": int(generator.nuclear_pdf == "eps09"),
+        "nPDFBeam": NUCLEI[generator.ion].pid,
+    }
+    return [f"PDF:{name}{beam} = {value}" for name, value in values.items() for beam in "AB"]
 
 
 def _apply_user_setting(pythia: Any, line: str) -> str | None:

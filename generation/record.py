@@ -8,7 +8,11 @@ import numpy as np
 from jettopics.reconstruction.events import particle_lists
 
 GLUON = 21
+BOSONS = (22, 23)
 HARD_OUTGOING = 23
+
+_FIRST_INCOMING = 3
+_FIRST_OF_HADRONISATION = 71
 
 
 def is_parton(pid: np.ndarray) -> np.ndarray:
@@ -18,8 +22,12 @@ def is_parton(pid: np.ndarray) -> np.ndarray:
 
 def hard_outgoing(event: Any) -> list[int]:
     """The indices of what leaves the hard scattering, in Pythia's `event` or `process` record."""
-    first_incoming = 3
-    return event[first_incoming].daughterList()
+    return event[_FIRST_INCOMING].daughterList()
+
+
+def hard_boson(event: Any) -> int | None:
+    """The index of a photon or Z among them."""
+    return next((i for i in hard_outgoing(event) if event.at(i).id() in BOSONS), None)
 
 
 def split_records(records: ak.Array) -> tuple[ak.Array, ak.Array]:
@@ -27,15 +35,17 @@ def split_records(records: ak.Array) -> tuple[ak.Array, ak.Array]:
     sizes = ak.to_numpy(ak.num(records))
     starts = np.cumsum(sizes) - sizes
     entries = ak.flatten(records)
-    pid, status = ak.to_numpy(entries["id"]), ak.to_numpy(entries["status"])
+    pid, status, mother = (ak.to_numpy(entries[name]) for name in ("id", "status", "mother1"))
     momenta = {name: ak.to_numpy(entries["p", name]) for name in ("px", "py", "pz", "e")}
 
     def lists(rows: np.ndarray) -> ak.Array:
         counts = np.diff(np.searchsorted(rows, starts), append=len(rows))
-        return particle_lists(counts, pid=pid[rows], **{name: p[rows] for name, p in momenta.items()})
+        columns = {name: p[rows] for name, p in momenta.items()}
+        return particle_lists(counts, pid=pid[rows], prompt=status[rows] < _FIRST_OF_HADRONISATION, **columns)
 
+    # The decay products of resonances have this status too.
     hard = np.flatnonzero(np.abs(status) == HARD_OUTGOING)
-    hard = hard[is_parton(pid[hard])]
+    hard = hard[is_parton(pid[hard]) & (mother[hard] == _FIRST_INCOMING)]
     offsets = starts[np.searchsorted(starts, hard, side="right") - 1]
     daughters = ak.to_numpy(entries["daughter1"]), ak.to_numpy(entries["daughter2"])
     return lists(np.flatnonzero(status > 0)), lists(np.sort(_last_copies(hard, offsets, pid, *daughters)))

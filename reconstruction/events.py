@@ -7,6 +7,7 @@ import awkward as ak
 import numpy as np
 from numpy.typing import ArrayLike
 
+PROTON = 2212
 SCATTERING_CENTRE = -3
 """The status with which we write a hole or a transfer that is a parton into HepMC. A hadron's is JETSCAPE's −1."""
 RUN_ATTRIBUTE = b"A jettopics_run "
@@ -33,13 +34,29 @@ def particle_lists(
     e: ArrayLike,
     pid: ArrayLike,
     role: ArrayLike = Role.SIGNAL,
+    prompt: ArrayLike = False,
 ) -> ak.Array:
-    """Group flat columns, in GeV, into one list per event; `counts` holds the lengths of the lists."""
+    """Group flat columns, in GeV, into one list per event; `counts` holds the lengths of the lists.
+
+    `prompt` marks the particles that are known to stem from no hadron, such as a direct photon.
+    """
     momenta = {"px": px, "py": py, "pz": pz, "e": e}
     columns = {name: np.ascontiguousarray(column, np.float64) for name, column in momenta.items()}
     pids = np.ascontiguousarray(pid, np.int32)
-    roles = np.full(len(pids), role, np.int8)
-    return ak.unflatten(ak.zip({**columns, "pid": pids, "role": roles}), np.asarray(counts, np.int64))
+    marks = {"role": np.full(len(pids), role, np.int8), "prompt": np.full(len(pids), prompt, bool)}
+    return ak.unflatten(ak.zip({**columns, "pid": pids, **marks}), np.asarray(counts, np.int64))
+
+
+def appended(particles: ak.Array, more: ak.Array) -> ak.Array:
+    """Each event's particles, followed by its list in `more`."""
+    own, theirs = (ak.to_numpy(ak.num(lists)) for lists in (particles, more))
+    is_own = np.repeat(np.tile([True, False], len(own)), np.column_stack([own, theirs]).ravel())
+    first, second, columns = ak.flatten(particles), ak.flatten(more), {}
+    for name in particles.fields:
+        values = ak.to_numpy(first[name])
+        columns[name] = column = np.empty(len(is_own), values.dtype)
+        column[is_own], column[~is_own] = values, ak.to_numpy(second[name])
+    return particle_lists(own + theirs, **columns)
 
 
 @dataclass(frozen=True)
@@ -60,6 +77,9 @@ class EventBatch:
         sqrt_s: The energy of a nucleon pair, in GeV, if the source records its beams.
         pthat: The pT of the 2 → 2 hard scatterings, of those events that record it.
         run: A word that is the same for all sources with the same settings, if the source has one.
+        beam: The PDG id of both beams.
+        collisions: Where the generator has made nuclei collide, each event's `impact_parameter` in fm, `centrality`
+            in percent, and mean numbers of `participants` and `nucleon_collisions`.
     """
 
     particles: ak.Array
@@ -74,6 +94,8 @@ class EventBatch:
     sqrt_s: float | None = None
     pthat: tuple[float, ...] = ()
     run: str | None = None
+    beam: int = PROTON
+    collisions: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.weight)

@@ -150,7 +150,9 @@ class _Job:
 
         def batches() -> Iterator[EventBatch]:
             try:
-                for batch in read_events(path, weight=self.weight):
+                for batch in read_events(
+                    path, weight=self.weight, charged=self.settings.constituents == "charged"
+                ):
                     fingerprints.append(event_fingerprints(batch))
                     yield batch
             except (InputError, OSError) as fault:

@@ -39,6 +39,9 @@ class Lists:
         """The 0-based place of each row in its list."""
         return np.arange(len(self.owner)) - self.offsets[self.owner]
 
+    def with_columns(self, **columns: np.ndarray) -> Lists:
+        return Lists(self.columns | columns, self.owner, self.size)
+
     def rows(self, chosen: np.ndarray) -> Lists:
         """The same lists with only the chosen rows: a mask, or indices that keep the lists in order."""
         return Lists(

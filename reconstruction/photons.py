@@ -22,12 +22,12 @@ def hardest_photon(particles: Lists) -> dict[str, np.ndarray]:
     }
 
 
-def isolation(particles: Lists, photon: dict[str, np.ndarray], radius: float) -> np.ndarray:
-    """The scalar pT sum of the other particles within `radius` of each list's photon."""
+def cone_pt(particles: Lists, photon: dict[str, np.ndarray], radius: float) -> np.ndarray:
+    """The scalar pT sum of the particles within `radius` of each list's photon."""
     distance = kinematics.delta_r(
         kinematics.eta(particles),
         kinematics.phi(particles),
         photon["eta"][particles.owner],
         photon["phi"][particles.owner],
     )
-    return np.maximum(particles.sum(kinematics.pt(particles) * (distance < radius)) - photon["pt"], 0.0)
+    return particles.sum(kinematics.pt(particles) * (distance < radius))

@@ -11,14 +11,17 @@ from .declustering import groomed, primary_splittings, soft_drop
 from .errors import InputError
 from .events import EventBatch, Role
 from .flat import Lists
-from .holes import subtract_holes
+from .holes import cancel_holes, is_scattering_centre, subtract_holes
 from .info import KEPT_PTHATS, NtupleInfo, pool_infos
 from .labels import label_jets
+from .leptons import dressed_leptons, z_boson
 from .ntuple import SUBTRACTED_CHARGED, Ntuple, concatenate_jets, jet_table
-from .photons import hardest_photon, isolation
-from .selection import Cut, apply_cuts, balance_cuts, candidates, photon_cuts, window_cuts
-from .settings import JetSettings, Process
+from .observables import has_charge
+from .photons import cone_pt, hardest_photon
+from .selection import Cut, apply_cuts, balance_cuts, boson_cuts, candidates, window_cuts
+from .settings import WITH_BOSON, JetSettings, Process
 from .subtraction import find_jets, least_own_pt, reject_fakes, subtract_constituents
+from .subtraction.jets import counted_charged
 
 NEUTRINOS = (12, 14, 16)
 CROWDED = 600
@@ -71,22 +74,21 @@ def stream_jets(
     return info.model_copy(update={"cross_section": cross_section})
 
 
-def visible_particles(particles: Lists) -> np.ndarray:
-    """Which particles jets are made of."""
-    return (particles["role"] < Role.HOLE) & ~_is_neutrino(particles)
-
-
-def _is_neutrino(particles: Lists) -> np.ndarray:
+def jet_particles(particles: Lists, settings: JetSettings) -> np.ndarray:
+    """Which particles and holes are of the kinds that jets are made of."""
     pid = np.abs(particles["pid"])
-    return np.logical_or.reduce([pid == neutrino for neutrino in NEUTRINOS])
+    counted = np.logical_and.reduce([pid != neutrino for neutrino in NEUTRINOS])
+    if settings.constituent_pt_min:
+        counted &= kinematics.pt(particles) > settings.constituent_pt_min
+    if settings.constituents == "charged":
+        counted &= has_charge(pid) | is_scattering_centre(particles)
+    return counted
 
 
 def _hole_notes(particles: Lists, settings: JetSettings) -> tuple[str, ...]:
     if not (particles["role"] >= Role.HOLE).any():
         return ()
-    return (
-        f"Medium holes were {'' if settings.subtract_holes else 'not '}subtracted from the jets' momenta.",
-    )
+    return (f"Medium holes were {'' if settings.subtract_holes else 'not '}subtracted from the jets.",)
 
 
 def _background_notes(particles: Lists, settings: JetSettings) -> tuple[str, ...]:
@@ -112,32 +114,49 @@ def _select_jets(
     batch: EventBatch, particles: Lists, process: Process, settings: JetSettings, flow: list[Cut]
 ) -> ak.Array:
     subtraction = settings.subtraction
-    visible, is_hole = visible_particles(particles), particles["role"] >= Role.HOLE
     flow.append(Cut.of("events that reach the jet finder", batch.weight))
+    leptons, lepton_of = dressed_leptons(particles)
+    particles = particles.with_columns(of_lepton=lepton_of >= 0)
+    counted, is_hole = jet_particles(particles, settings), particles["role"] >= Role.HOLE
 
-    photon = dict.fromkeys(("pt", "eta", "phi", "isolation"), np.zeros(len(batch)))
+    photon = dict.fromkeys(("pt", "eta", "phi"), np.zeros(len(batch)))
     if process == "gamma-jet":
         # Softer ones cannot pass, and a background holds thousands.
         hard = particles["px"] ** 2 + particles["py"] ** 2 >= settings.photon_pt_min**2
-        photon = hardest_photon(particles.rows(np.flatnonzero(visible & hard)))
-        visible &= apply_cuts(photon_cuts(photon, settings), batch.weight, flow)[particles.owner]
+        photon = hardest_photon(particles.rows(np.flatnonzero(hard & ~is_hole)))
+    elif process == "z-jet":
+        photon, from_z = z_boson(leptons, settings)
+        counted &= ~np.append(from_z, False)[lepton_of]
+    if process in WITH_BOSON:
+        counted &= apply_cuts(boson_cuts(photon, process, settings), batch.weight, flow)[particles.owner]
+    visible, holes = (
+        counted & ~is_hole,
+        particles.rows(np.flatnonzero(counted & is_hole & settings.subtract_holes)),
+    )
 
     # Jets below the window cannot outrank one inside it.
     if subtraction is None:
         clustered = particles.rows(visible)
         jets, constituents = cluster(clustered, settings.radius, settings.pt[0])
-        if process == "gamma-jet":
-            photon["isolation"] = isolation(clustered, photon, settings.photon_isolation_radius)
     else:
         found = find_jets(particles, visible, photon, settings, subtraction)
-        jets, constituents, photon["isolation"] = found.jets, found.constituents, found.isolation
-    flow.append(Cut.of(f"jets above {settings.pt[0]:g} GeV", batch.weight[jets.owner]))
+        jets, constituents = found.jets, found.constituents
+    photon["isolation"] = np.zeros(len(batch))
+    if process == "gamma-jet":
+        radius = settings.photon_isolation_radius
+        around = (found.cone_pt if subtraction else cone_pt(clustered, photon, radius)) - cone_pt(
+            holes, photon, radius
+        )
+        photon["isolation"] = np.maximum(around - photon["pt"] * (settings.constituents == "all"), 0)
 
-    with_holes = jets = Lists(jets.columns | {"index": np.arange(len(jets.owner))}, jets.owner, jets.size)
-    if settings.subtract_holes and is_hole.any():
-        holes = particles.rows(is_hole & ~_is_neutrino(particles)).to_awkward()
-        momenta = Lists.from_awkward(subtract_holes(jets.to_awkward(), holes, settings.radius))
-        jets = Lists(jets.columns | momenta.columns, jets.owner, jets.size)
+    jets = jets.with_columns(index=np.arange(len(jets.owner)))
+    of_leptons = constituents.rows(np.flatnonzero(constituents["of_lepton"]))
+    jets = jets.rows(
+        of_leptons.sum(kinematics.pt(of_leptons)) <= settings.lepton_fraction_max * kinematics.pt(jets)
+    )
+    flow.append(Cut.of(f"jets above {settings.pt[0]:g} GeV", batch.weight[jets.owner]))
+    if len(holes.owner):
+        jets, holes = subtract_holes(jets, holes, settings.radius)
     jets, rule = candidates(jets, process, photon["phi"], settings)
     constituents = constituents.take(jets["index"])
     columns = {
@@ -151,17 +170,20 @@ def _select_jets(
 
     columns = {name: values[selected] for name, values in columns.items()}
     jets, constituents = jets.rows(selected), constituents.take(selected)
+    with_holes = constituents
+    if len(holes.owner):
+        constituents = cancel_holes(constituents, holes.take(jets["holes"]), settings.radius)
     if subtraction is None:
         columns["multiplicity"] = np.diff(constituents.offsets)
     else:
         columns |= {"multiplicity": jets["multiplicity"], SUBTRACTED_CHARGED: jets["charged"]}
+        for sign, part in ((1, constituents), (-1, with_holes)) if len(holes.owner) else ():
+            columns["multiplicity"] += sign * np.diff(part.offsets)
+            columns[SUBTRACTED_CHARGED] += sign * part.sum(counted_charged(part, subtraction))
         constituents = subtract_constituents(
             constituents, found.ghosts.take(jets["index"]), subtraction.alpha
         )
-        less_holes = {name: jets[name] - with_holes[name][jets["index"]] for name in MOMENTUM}
-        columns["mass"] = kinematics.mass(
-            {name: constituents.sum(constituents[name]) + less_holes[name] for name in MOMENTUM}
-        )
+        columns["mass"] = kinematics.mass({name: constituents.sum(constituents[name]) for name in MOMENTUM})
     constituents = constituents.sorted_by(-kinematics.pt(constituents))
     partons = Lists.from_awkward(batch.partons).take(jets.owner)
     splittings = soft_drop(primary_splittings(constituents), settings.z_cut, settings.beta, settings.radius)
@@ -183,7 +205,7 @@ def _passes(
     """Which candidates pass every cut."""
     pt, weight = columns["pt"], columns["weight"]
     cuts = {rule: np.ones(len(pt), bool), **window_cuts(pt, columns["eta"], settings)}
-    if process == "gamma-jet":
+    if process in WITH_BOSON:
         cuts |= balance_cuts(pt, columns["photon_pt"], columns["photon_isolation"], settings)
     if process != "inclusive":
         veto = f"jets with at most {settings.photon_fraction_max:.0%} of their pT in one photon"

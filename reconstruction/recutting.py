@@ -7,8 +7,8 @@ import awkward as ak
 import numpy as np
 
 from .errors import InputError
-from .selection import balance_cuts, photon_cuts, window_cuts
-from .settings import JetSettings, Process
+from .selection import balance_cuts, boson_cuts, window_cuts
+from .settings import WITH_BOSON, JetSettings, Process
 
 
 def _widest(windows: Sequence[tuple[float, float]]) -> tuple[float, float]:
@@ -65,7 +65,7 @@ def passes_cuts(jets: ak.Array, process: Process, cuts: JetSettings) -> np.ndarr
         return np.asarray(jets[name]) if name in read else np.ones(len(jets))
 
     passes = window_cuts(column("pt"), column("eta"), cuts)
-    if process == "gamma-jet":
-        passes |= photon_cuts({"pt": column("photon_pt"), "eta": column("photon_eta")}, cuts)
+    if process in WITH_BOSON:
+        passes |= boson_cuts({"pt": column("photon_pt"), "eta": column("photon_eta")}, process, cuts)
         passes |= balance_cuts(column("pt"), column("photon_pt"), column("photon_isolation"), cuts)
     return np.logical_and.reduce(list(passes.values()))

@@ -1,11 +1,11 @@
-"""The dijet, γ+jet and inclusive selections: rank first, then cut."""
+"""The dijet, γ+jet, Z+jet and inclusive selections: rank first, then cut."""
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from . import kinematics
 from .flat import Lists
-from .settings import NO_LIMIT, JetSettings, Process
+from .settings import NO_LIMIT, WITH_BOSON, JetSettings, Process
 
 TALLY = "known fakes"
 """Starts the name of a row of the cut flow that counts some of the jets, and removes none."""
@@ -29,8 +29,15 @@ class Cut(BaseModel):
         return cls(name=name, count=len(weights), weight=weights.sum())
 
 
-def photon_cuts(photon: dict[str, np.ndarray], settings: JetSettings) -> dict[str, np.ndarray]:
-    """Which events pass each cut on their hardest photon."""
+def boson_cuts(
+    photon: dict[str, np.ndarray], process: Process, settings: JetSettings
+) -> dict[str, np.ndarray]:
+    """Which events pass each cut on their hardest photon, or on their Z."""
+    if process == "z-jet":
+        return {
+            "events with a Z → ee or μμ": photon["pt"] > 0,
+            f"events with the Z above {settings.photon_pt_min:g} GeV": photon["pt"] > settings.photon_pt_min,
+        }
     return {
         f"events with a photon above {settings.photon_pt_min:g} GeV": photon["pt"] > settings.photon_pt_min,
         f"events with the photon at |η| < {settings.photon_eta_max:g}": (
@@ -82,9 +89,10 @@ def candidates(
     if process == "dijet":
         rule = f"jets among the {settings.leading_jets} hardest of their event"
         return jets.rows(jets.position < settings.leading_jets), rule
-    if process == "gamma-jet":
+    if process in WITH_BOSON:
         away = kinematics.delta_phi(kinematics.phi(jets), photon_phi[jets.owner]) > settings.delta_phi_min
         jets = jets.rows(away)
-        rule = f"jets that are the hardest at |Δφ| > {settings.delta_phi_min:.3g} from the photon"
+        boson = "Z" if process == "z-jet" else "photon"
+        rule = f"jets that are the hardest at |Δφ| > {settings.delta_phi_min:.3g} from the {boson}"
         return jets.rows(jets.position == 0), rule
     return jets, "jets of any rank"

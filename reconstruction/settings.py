@@ -5,7 +5,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
-Process = Literal["dijet", "gamma-jet", "inclusive"]
+Process = Literal["dijet", "gamma-jet", "z-jet", "inclusive"]
+WITH_BOSON = ("gamma-jet", "z-jet")
+"""The ntuple's photon columns hold the photon of the one, and the Z of the other."""
 
 NO_LIMIT = 1e9
 """Stands for an infinite cut, which strict JSON cannot hold."""
@@ -58,21 +60,33 @@ class JetSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     radius: float = Field(0.4, gt=0, le=1.5, description="Anti-kt radius R.")
+    constituents: Literal["all", "charged"] = Field("all", description="The particles that jets are made of.")
+    constituent_pt_min: float = Field(
+        0.0, ge=0, le=10, description="Softer particles are left out of the jets."
+    )
     pt: tuple[Limit, Limit] = Field((80.0, 100.0), description="Window of the jet pT.")
     eta_max: Limit = Field(1.0, description="Largest |η| of a jet.")
     eta_min: float = Field(0.0, ge=0, description="Smallest |η| of a jet, for a forward sample.")
     leading_jets: int = Field(2, ge=1, description="Dijet: how many of the hardest jets are candidates.")
-    photon_pt_min: float = Field(30.0, ge=0, description="γ+jet: least pT of the hardest photon.")
+    photon_pt_min: float = Field(30.0, ge=0, description="Least pT of the hardest photon, or of the Z.")
     photon_eta_max: Limit = Field(1.442, description="γ+jet: largest |η| of that photon.")
     photon_isolation_max: Limit = Field(
         NO_LIMIT, description="γ+jet: most pT of other particles in the cone around the photon."
     )
     photon_isolation_radius: float = Field(0.4, gt=0, description="γ+jet: radius of that cone.")
     delta_phi_min: float = Field(
-        math.pi / 2, ge=0, lt=math.pi, description="γ+jet: least |Δφ| between the photon and a candidate."
+        math.pi / 2, ge=0, lt=math.pi, description="Least |Δφ| between the photon or Z and a candidate."
     )
     x_jgamma: tuple[Limit, Limit] = Field(
-        (0.0, NO_LIMIT), description="γ+jet: window of the jet pT over the photon pT."
+        (0.0, NO_LIMIT), description="Window of the jet pT over that of the photon or Z."
+    )
+    lepton_pt_min: float = Field(
+        20.0, ge=10, description="Z+jet: least pT of each electron or muon, with its photons."
+    )
+    lepton_eta_max: Limit = Field(2.4, description="Z+jet: largest |η| of each.")
+    z_mass: tuple[Limit, Limit] = Field((60.0, 120.0), description="Z+jet: window of the pair's mass.")
+    lepton_fraction_max: float = Field(
+        0.8, gt=0, description="What has more than this share of its pT in hard electrons or muons is no jet."
     )
     photon_fraction_max: float = Field(
         0.8, gt=0, description="A jet is dropped if one photon carries more than this share of its pT."
@@ -94,11 +108,16 @@ class JetSettings(BaseModel):
         Ambient(), description="The part of the estimated background that is signal, and is not subtracted."
     )
 
+    @property
+    def takes_all_particles(self) -> bool:
+        return self.constituents == "all" and not self.constituent_pt_min
+
     @model_validator(mode="after")
     def _windows_are_open(self) -> Self:
         windows = {
             "pt": self.pt,
             "x_jgamma": self.x_jgamma,
+            "z_mass": self.z_mass,
             "eta_min to eta_max": (self.eta_min, self.eta_max),
         }
         for name, (low, high) in windows.items():

@@ -81,6 +81,10 @@ def run(
     ] = "quick",
     out: Annotated[Path, Option(metavar="DIR", help="The output folder.")] = Path("results"),
     jets: Annotated[int | None, Option(min=1, help="Selected jets per sample.")] = None,
+    process: Annotated[
+        Literal["gamma-jet", "z-jet"] | None,
+        Option(case_sensitive=False, help="The generated quark-rich sample."),
+    ] = None,
     seed: Annotated[int | None, Option(min=0, help="Replaces the study's seed.")] = None,
     workers: Workers = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Generate on this Dask cluster.")] = None,
@@ -90,7 +94,7 @@ def run(
     from jettopics.analysis import load_study, run_study
     from jettopics.analysis.study.validation import assignments
 
-    loaded = load_study(study, **assignments(settings or []))
+    loaded = load_study(study, **assignments(settings or []) | ({"process": process} if process else {}))
     print(run_study(loaded, out, jets=jets, seed=seed, workers=workers, scheduler=scheduler))
     print()
     _name_report(out)
@@ -106,11 +110,14 @@ def init(preset: Annotated[str, Argument(help="quick, paper, spectra or embedded
 
 @app.command()
 def generate(
-    process: Annotated[Literal["dijet", "gamma-jet"], Option(case_sensitive=False)],
+    process: Annotated[Literal["dijet", "gamma-jet", "z-jet"], Option(case_sensitive=False)],
     out: Annotated[
         Path, Option(metavar="FILE", help="FILE.root for an ntuple, FILE.hepmc3[.gz] for events.")
     ],
-    system: Annotated[Literal["pp", "pbpb"], Option(case_sensitive=False)] = "pp",
+    system: Annotated[
+        Literal["pp", "pbpb", "auau", "xexe", "oo"],
+        Option(case_sensitive=False, help="Each has its usual energy by default."),
+    ] = "pp",
     jets: Annotated[int | None, Option(min=1, help="How many selected jets.")] = None,
     events: Annotated[int | None, Option(min=1, help="Or how many events.")] = None,
     pt: Window = None,
@@ -123,15 +130,19 @@ def generate(
     workers: Workers = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Generate one sample. --set takes keys of generator, selection and, for PbPb, medium."""
+    """Generate one sample. --set takes keys of generator, selection and, for nuclei, medium."""
     from jettopics.analysis import generate_sample
     from jettopics.analysis.results.terminal import cut_flow_text
     from jettopics.generation import GeneratorSettings, MediumSettings
+    from jettopics.generation.nuclei import NUCLEI
     from jettopics.reconstruction import JetSettings
 
     tables = {"generator": GeneratorSettings, "selection": JetSettings} | (
-        {"medium": MediumSettings} if system == "pbpb" else {}
+        {"medium": MediumSettings} if system != "pp" else {}
     )
+    if system != "pp":
+        symbol = system[: len(system) // 2].title()
+        settings = [f"generator={{nucleus='{symbol}', sqrt_s={NUCLEI[symbol].sqrt_s}}}", *(settings or [])]
     stages = _stage_settings(settings, tables, pt=pt, eta_max=eta)
     stages["generator"] = stages["generator"].model_copy(
         update={"pythia": (*stages["generator"].pythia, *(pythia or ()))}
@@ -145,7 +156,7 @@ def generate(
 @app.command()
 def reconstruct(
     files: Annotated[list[Path], Argument(metavar="FILE...", help="Event files, plain or compressed.")],
-    process: Annotated[Literal["dijet", "gamma-jet", "inclusive"], Option(case_sensitive=False)],
+    process: Annotated[Literal["dijet", "gamma-jet", "z-jet", "inclusive"], Option(case_sensitive=False)],
     out: Annotated[Path, Option(metavar="FILE.root", help="The ntuple to write.")],
     pt: Window = None,
     eta: Eta = None,

@@ -89,7 +89,7 @@ def test_compiled_code_runs_where_nothing_is_writable(tmp_path):
         (folder / "__pycache__").touch()
     (tmp_path / "home").touch()
     code = (
-        "import jettopics.analysis, jettopics.generation.medium.walk, jettopics.topics.kappa.skew_normal.kernels\n"
+        "import jettopics.analysis, jettopics.generation.medium.pyquen, jettopics.topics.kappa.skew_normal.kernels\n"
         "from jettopics.reconstruction import compiling, read_events\n"
         "print(compiling.CACHE, [len(batch) for batch in read_events('one.pu14')])"
     )

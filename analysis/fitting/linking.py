@@ -22,7 +22,7 @@ from jettopics.topics.mixture import MixturePair
 from jettopics.topics.uncertain import joined
 
 from ..filling.sums import POOLED, SystemSums, block_name
-from ..planning.comparability import incompleteness, why_not_demixed, why_not_divided
+from ..planning.comparability import incompleteness, nuclear_partons, why_not_demixed, why_not_divided
 from ..planning.links import has_background
 from ..planning.observables import CLASSIFIER, POOLED_CLASSIFIER
 from ..planning.records import SystemPlan
@@ -166,6 +166,9 @@ class _Linker:
 
     def _scale(self, system: SystemPlan, target: SystemPlan) -> float | str:
         """What turns the double ratio of the summed weights into that of the cross-sections; or why nothing does."""
+        own, theirs = nuclear_partons(system), nuclear_partons(target)
+        if own and theirs and own != theirs:
+            return f"{system.name} has the partons of {own}, and {target.name} those of {theirs}"
         units = []
         for side in (system, target):
             sums = self._sums(side)

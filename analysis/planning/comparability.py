@@ -5,23 +5,39 @@ from dataclasses import dataclass
 from itertools import combinations, product
 from typing import Any
 
+from jettopics.generation.settings import PYTHIA_STABLE_CTAU, MediumSettings
 from jettopics.reconstruction.info import differences
 from jettopics.reconstruction.outline import Outline
 
 from .records import HistogramSample, JetSample, SystemPlan, Window
 
 # What any two samples must agree in; and beyond that, those of one system, and a system and its baseline.
-ALWAYS = {"radius", "z_cut", "beta", "sqrt_s", "mpi"}
-DEMIXED = ALWAYS | {"pt", "subtraction", "subtract_holes", "medium", "embedding"}
+ALWAYS = {"radius", "z_cut", "beta", "sqrt_s", "mpi", "stable_ctau", "constituents", "constituent_pt_min"}
+DEMIXED = ALWAYS | {"pt", "subtraction", "subtract_holes", "medium", "embedding", "nuclear_pdf"}
 DIVIDED = ALWAYS | {"process", "eta_min", "eta_max", "photon_fraction_max"}
 # Files that differ in these are another measurement, and their distance is no systematic error.
 VARIED = {"radius", "sqrt_s", "pt"}
 OF_PROCESS = {
     "dijet": {"leading_jets"},
-    "gamma-jet": {"photon_pt_min", "photon_eta_max", "photon_isolation_max", "delta_phi_min", "x_jgamma"},
+    "gamma-jet": {
+        "photon_pt_min",
+        "photon_eta_max",
+        "photon_isolation_max",
+        "delta_phi_min",
+        "x_jgamma",
+        "fragmentation_photons",
+    },
+    "z-jet": {"photon_pt_min", "delta_phi_min", "x_jgamma", "lepton_pt_min", "lepton_eta_max", "z_mass"},
 }
 # Scatterings below this share of a jet's pT add under 1% to its cross-section (docs/validation.md).
 COMPLETE_THRESHOLD = 0.5
+# What held for the ntuples whose records do not have these settings.
+EARLIEST_GENERATOR = {
+    "stable_ctau": PYTHIA_STABLE_CTAU,
+    "nuclear_pdf": "none",
+    "fragmentation_photons": False,
+}
+EARLIEST_MEDIUM = MediumSettings().model_dump(mode="json")
 
 Outlines = Mapping[str, Outline | None]
 """What the jets of each of a system's samples show, by role. Before they are read, nothing."""
@@ -42,9 +58,11 @@ class Described:
         record |= {"sqrt_s": info.sqrt_s} if info.sqrt_s else {}
         if generator := info.source.get("generator"):
             complete = generator["pthat_min"] <= COMPLETE_THRESHOLD * self.sample.selection.pt[0]
+            medium = info.source.get("medium")
             record |= (
-                generator | info.source | {"pthat_min": "low enough" if complete else generator["pthat_min"]}
+                EARLIEST_GENERATOR | generator | info.source | {"medium": medium and EARLIEST_MEDIUM | medium}
             )
+            record |= {"pthat_min": "low enough" if complete else generator["pthat_min"]}
         return record
 
 
@@ -111,6 +129,14 @@ def why_not_divided(
         difference(upper["a"], lower[x]) or difference(upper["b"], lower[y]) for x, y in ("ab", "ba")
     )
     return (crossed and straight) or _overlap(product((upper["a"], upper["b"]), (lower["a"], lower["b"])))
+
+
+def nuclear_partons(system: SystemPlan) -> str | None:
+    """Whose parton densities the system has, if its record tells."""
+    record = Described(system.samples["b"], None).record
+    if "nuclear_pdf" not in record:
+        return None
+    return "protons" if record["nuclear_pdf"] == "none" else f"{record['nucleus']} ({record['nuclear_pdf']})"
 
 
 def incompleteness(system: SystemPlan, pt: Window | None) -> str | None:

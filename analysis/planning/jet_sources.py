@@ -15,6 +15,7 @@ from jettopics.reconstruction.ntuple import COLUMNS, JETS_PER_CHUNK, iterate_jet
 from jettopics.reconstruction.outline import IDENTIFYING, LEAST_COMMON_SHARE, fingerprints
 from jettopics.reconstruction.repeats import refuse_shared
 from jettopics.reconstruction.runs import Combine, combine_files, generator_settings, merged_jets
+from jettopics.reconstruction.settings import WITH_BOSON
 
 from ..runtime.digests import digest
 from ..study.validation import validated
@@ -60,7 +61,7 @@ class JetSource:
 
 def in_memory_source(ntuple: Ntuple) -> JetSource:
     columns = frozenset(ntuple.jets.fields)
-    photon = ("photon_pt", "photon_eta") if ntuple.info.process == "gamma-jet" else ()
+    photon = ("photon_pt", "photon_eta") if ntuple.info.process in WITH_BOSON else ()
     if missing := [
         name for name in ("event", "weight", "label", "pt", "eta", *photon) if name not in columns
     ]:

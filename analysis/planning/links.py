@@ -6,7 +6,7 @@ from dataclasses import replace
 from jettopics.reconstruction import InputError, NtupleInfo
 
 from ..study.model import Study
-from .comparability import why_not_divided
+from .comparability import nuclear_partons, why_not_divided
 from .observables import Catalogue
 from .records import JetSample, Link, SystemPlan
 
@@ -125,10 +125,14 @@ def with_links(study: Study, systems: Sequence[SystemPlan]) -> list[SystemPlan]:
             )
             usual = OWN_NORMALISATION if ours else FOREIGN_NORMALISATION
             link = Link(*target.place, not only_background, usual if error is None else error)
-        is_target = system in targets
+        is_target, partons = system in targets, nuclear_partons(system)
+        notes = system.notes
+        if is_target and not has_medium(system) and partons not in (None, "protons"):
+            notes += (f"It has the partons of {partons}, so that ratios to it show the medium alone.",)
         planned.append(
             replace(
                 system,
+                notes=notes,
                 link=link,
                 unlinked=target if is_linked and isinstance(target, str) else None,
                 is_link_target=is_target,

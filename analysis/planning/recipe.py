@@ -18,6 +18,7 @@ from ..study.model import EmbeddingSettings
 
 # Another version of one of these may give other jets.
 DECIDING_VERSIONS = (GENERATING_CODE, "pythia8mc", "fastjet")
+USUAL_ISOLATION = 5.0
 
 
 def check_threshold(generator: GeneratorSettings, selection: JetSettings) -> None:
@@ -27,6 +28,19 @@ def check_threshold(generator: GeneratorSettings, selection: JetSettings) -> Non
             f"jets from {selection.pt[0]:g} GeV lie below the default threshold of the hard scattering, "
             f"{generator.pthat_min:g} GeV; set generator.pthat_min"
         )
+
+
+def with_nucleus(generator: GeneratorSettings, medium: MediumSettings | None) -> GeneratorSettings:
+    """The settings as a record states them: with the nucleus wherever it acts, and nowhere else."""
+    acts = medium is not None or generator.nuclear_pdf != "none"
+    return generator.model_copy(update={"nucleus": generator.ion if acts else None})
+
+
+def with_isolation(selection: JetSettings, generator: GeneratorSettings) -> JetSettings:
+    """Measurements keep only the fragmentation photons that are isolated, so those get a cut unless one is stated."""
+    if generator.fragmentation_photons and "photon_isolation_max" not in selection.model_fields_set:
+        return selection.model_copy(update={"photon_isolation_max": USUAL_ISOLATION})
+    return selection
 
 
 class Recipe(BaseModel):

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from jettopics.reconstruction import JetSettings
 from jettopics.reconstruction.ntuple import COLUMNS
-from jettopics.reconstruction.settings import DetectorSettings
+from jettopics.reconstruction.settings import WITH_BOSON, DetectorSettings
 from jettopics.topics import EstimatorSettings, Histogram
 from jettopics.topics.uncertain import Alternative
 
@@ -40,7 +40,7 @@ class JetSample:
     @property
     def has_boson(self) -> bool:
         info = self.source.info
-        return info.process == "gamma-jet" if info else {"photon_pt", "pt"} <= self.columns
+        return info.process in WITH_BOSON if info else {"photon_pt", "pt"} <= self.columns
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -3,21 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from jettopics.generation import Process, check_generator
+from jettopics.generation import GeneratorSettings, Process, check_generator
 from jettopics.reconstruction import InputError, JetSettings
 from jettopics.reconstruction.recutting import RECUTS, envelope
 
 from ..study.model import Study, System
 from ..study.validation import validated
-from .recipe import Recipe, SampleRequest, check_threshold
+from .recipe import Recipe, SampleRequest, check_threshold, with_isolation, with_nucleus
 from .records import Background, JetSample
 
-# For each role: the sample's name, the name of its stream of seeds and of its file, and its process.
-GENERATED: dict[str, tuple[str, str, Process]] = {
-    "a": ("γ+jet", "gamma-jet", "gamma-jet"),
-    "b": ("dijet", "dijet", "dijet"),
-    "third": ("forward dijet", "forward dijet", "dijet"),
-}
+BOSON_NAMES = {"gamma-jet": "γ+jet", "z-jet": "Z+jet"}
 Place = tuple[str | None, str, Background]
 """A variation or None, a system, and a background."""
 
@@ -26,10 +21,39 @@ def backgrounds(study: Study, system: System) -> tuple[Background, ...]:
     return ("none", "embedded") if study.embedding and system.generated else ("none",)
 
 
+def _roles(study: Study) -> dict[str, tuple[str, str, Process]]:
+    """For each role: the sample's name, the name of its stream of seeds and of its file, and its process."""
+    return {
+        "a": (BOSON_NAMES[study.process], study.process, study.process),
+        "b": ("dijet", "dijet", "dijet"),
+        "third": ("forward dijet", "forward dijet", "dijet"),
+    }
+
+
+def _generator(study: Study, name: str) -> GeneratorSettings:
+    """A system's own. One without a medium has the partons of the first that is linked to it, unless it states any."""
+    system, beams = study.systems[name], {"nucleus", "nuclear_pdf"}
+    linked = (other for other in study.systems.values() if other.medium and other.link in (None, name))
+    followed = system if system.medium else next(linked, system)
+    stated = followed.model_dump(include=beams, exclude_none=True) | system.model_dump(
+        include=beams, exclude_none=True
+    )
+    return with_nucleus(study.generator.model_copy(update=stated), system.medium)
+
+
 def _recipes(study: Study, name: str, background: Background) -> Iterator[tuple[str, Recipe, int]]:
     """Each role of a generated system, with the cuts that it is analysed with, and its number of jets."""
     system, embedding = study.systems[name], study.embedding if background == "embedded" else None
-    for role, (_, stream, process) in GENERATED.items():
+    generator = _generator(study, name)
+    if (
+        embedding
+        and generator.ion != "Pb"
+        and not embedding.model_dump(exclude_unset=True).keys() & {"files", "charged_density"}
+    ):
+        raise InputError(
+            f"the thermal background is that of lead; for {generator.ion}, set embedding.charged_density"
+        )
+    for role, (_, stream, process) in _roles(study).items():
         cuts = study.cuts
         if role == "third":
             if not system.forward_eta:
@@ -43,9 +67,9 @@ def _recipes(study: Study, name: str, background: Background) -> Iterator[tuple[
             stream=f"{name} {stream}",
             seed=study.seed,
             process=process,
-            generator=study.generator,
+            generator=generator,
             medium=system.medium,
-            selection=validated(JetSettings, cuts),
+            selection=with_isolation(validated(JetSettings, cuts), generator),
             embedding=embedding,
         )
         check_threshold(recipe.generator, recipe.selection)
@@ -82,7 +106,7 @@ def generated_samples(studies: Mapping[str | None, Study]) -> dict[Place, dict[s
             )
         files.add(request.file)
         for place, role, recipe in members:
-            name, detector = f"{place[1]} {GENERATED[role][0]}", studies[place[0]].detector
+            name, detector = f"{place[1]} {_roles(studies[place[0]])[role][0]}", studies[place[0]].detector
             samples[place][role] = JetSample(name, request, recipe.selection, detector)
     for generator, process in {(recipe.generator, recipe.process) for (*_, recipe), *_ in groups.values()}:
         check_generator(generator, process)

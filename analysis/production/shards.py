@@ -16,6 +16,8 @@ from .backgrounds import drawn_events
 # Small shards waste little at the end of a small sample; large ones start Pythia less often.
 SHARD_EVENTS = (2_000, 20_000)
 SHARD_SHARE_OF_EARLIER = 1 / 16
+# A jet of charged particles, or of those above a threshold, seldom has a smaller part of its parton's pT.
+PARTON_OVER_PARTIAL_JET = 2.5
 
 
 @dataclass(frozen=True)
@@ -41,13 +43,20 @@ def shard_sequence(events: int | None = None) -> Iterator[Shard]:
         first += size
 
 
+def _acceptance(recipe: Recipe) -> Acceptance:
+    """The cuts on partons that stand for those on jets."""
+    cuts = recipe.selection
+    pt_max = cuts.pt[1] * (1 if cuts.takes_all_particles else PARTON_OVER_PARTIAL_JET)
+    boson_eta = cuts.lepton_eta_max if recipe.process == "z-jet" else cuts.photon_eta_max
+    return Acceptance(cuts.pt[0], pt_max, cuts.eta_max, cuts.radius, cuts.photon_pt_min, boson_eta)
+
+
 def shard_events(recipe: Recipe, shard: Shard) -> Iterable[EventBatch]:
-    cuts, embedding, seed = (
-        recipe.selection,
+    embedding, seed = (
         recipe.embedding,
         (recipe.first_seed + shard.index) % (MAX_SEED + 1),
     )
-    wanted = Acceptance(*cuts.pt, cuts.eta_max, cuts.radius, cuts.photon_pt_min, cuts.photon_eta_max)
+    wanted = _acceptance(recipe)
     batches = generate_events(
         recipe.process,
         shard.events,

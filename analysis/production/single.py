@@ -18,7 +18,7 @@ from jettopics.reconstruction.errors import InputError
 from jettopics.reconstruction.info import pool_infos
 from jettopics.reconstruction.ntuple import refuse_other_ntuple
 
-from ..planning.recipe import Recipe, SampleRequest, check_threshold
+from ..planning.recipe import Recipe, SampleRequest, check_threshold, with_isolation, with_nucleus
 from ..runtime.digests import digest
 from ..runtime.folder import locked
 from ..runtime.progress import progress_display
@@ -47,11 +47,11 @@ def generate_sample(
     """Generate one sample on all cores. An interrupted call carries on when it is repeated.
 
     Args:
-        process: "dijet" or "gamma-jet".
+        process: "dijet", "gamma-jet" or "z-jet".
         out: An ntuple (.root) or an event file (.hepmc3 or .hepmc3.gz).
         jets: How many selected jets to make.
         events: Or how many events. These, and those of an event file, are never stopped early.
-        medium: The medium of a PbPb collision; pp has none.
+        medium: The medium of a heavy-ion collision; pp has none.
         overwrite: Replace an event file, or an ntuple that was made with other settings.
         progress: Show a progress bar.
 
@@ -66,9 +66,10 @@ def generate_sample(
         raise InputError(f"{out}: the name must end in .root for an ntuple, or in .hepmc3[.gz] for events")
     if as_events or events is not None:
         generator = generator.model_copy(update={"shortcuts": False})
+    generator, selection = with_nucleus(generator, medium), with_isolation(selection, generator)
     check_threshold(generator, selection)
     check_generator(generator, process)
-    stream = f"{'pp' if medium is None else 'pbpb'} {process}"
+    stream = f"{'pp' if medium is None else 2 * generator.ion.lower()} {process}"
     recipe = Recipe(
         stream=stream, seed=seed, process=process, generator=generator, medium=medium, selection=selection
     )
@@ -94,7 +95,7 @@ def generate_sample(
 def _jets_and_events(folder: Path, suffix: str, recipe: Recipe, shard: Shard) -> Ntuple:
     batches = list(shard_events(recipe, shard))
     with atomic_path(folder / f"{shard.name}{suffix}") as path:
-        write_hepmc(batches, path, first_event=shard.first_event, sqrt_s=recipe.generator.sqrt_s)
+        write_hepmc(batches, path, first_event=shard.first_event)
     return shard_jets(recipe, shard, batches)
 
 

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from jettopics.generation.settings import PYTHIA_STABLE_CTAU
 from jettopics.reconstruction.errors import InputError, located
 
 from ..results.records import load_results
@@ -50,7 +51,11 @@ def load_study(study: str | Path = "quick", **changes: Any) -> Study:
     with located(path):
         if path.suffix.lower() == ".json":
             record = load_results(path).provenance
-            loaded = validated(Study, record.study)
+            # Records that do not state it are from when strange hadrons always decayed.
+            earlier = (
+                {"generator": {"stable_ctau": PYTHIA_STABLE_CTAU}} if "generator" in record.study else {}
+            )
+            loaded = validated(Study, earlier, record.study)
             for name, known in record.inputs.items():
                 if "sha256" in known and Path(name).is_file() and file_digest(Path(name)) != known["sha256"]:
                     log.warning("%s has changed since %s was written, so the numbers may differ.", name, path)

@@ -7,6 +7,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstr
 
 from jettopics.generation import GeneratorSettings, MediumSettings
 from jettopics.generation.background import BackgroundSettings
+from jettopics.generation.nuclei import Symbol
+from jettopics.generation.settings import NuclearPdf
 from jettopics.reconstruction import JetSettings
 from jettopics.reconstruction.foreign import BranchMap
 from jettopics.reconstruction.runs import Combine
@@ -126,6 +128,11 @@ class System(TableMeaning):
     """A collision system. It is generated unless `a` and `b` name its samples."""
 
     jets: JetCounts | None = Field(None, description="Generated: other sample sizes than the study's.")
+    nucleus: Symbol | None = Field(None, description="Generated: another than that of [generator].")
+    nuclear_pdf: NuclearPdf | None = Field(
+        None,
+        description="Generated: another than that of [generator]. A baseline follows the systems linked to it.",
+    )
     forward_eta: tuple[float, float] | None = Field(
         None, description="Generated: the |η| range of a further dijet sample for the closure test."
     )
@@ -190,7 +197,7 @@ class System(TableMeaning):
     def _is_of_one_kind(self) -> Self:
         if bool(self.a) != bool(self.b):
             raise ValueError("name both samples, a and b, or neither to generate them")
-        of_generated = {"jets", "forward_eta", "medium"}
+        of_generated = {"jets", "nucleus", "nuclear_pdf", "forward_eta", "medium"}
         changed = set(
             self.model_dump(
                 exclude_defaults=True, exclude={"calibration", "link", "fractions", "normalisation_error"}
@@ -234,6 +241,9 @@ class Study(Settings):
     seed: int = Field(1, ge=0, lt=2**63, description="Fixes every random number.")
     jets: JetCounts = Field(
         (10_000, 10_000), description="Selected jets in each generated sample, or a pair [γ+jet, dijet]."
+    )
+    process: Literal["gamma-jet", "z-jet"] = Field(
+        "gamma-jet", description="The generated quark-rich sample."
     )
     generator: GeneratorSettings = GeneratorSettings()
     selection: JetSettings = JetSettings()
@@ -294,6 +304,8 @@ class Study(Settings):
                 )
         if "pt" in self.stated_selection and self.selection.pt != self.cuts["pt"]:
             raise ValueError("selection.pt contradicts analysis.pt_bins, which sets the window by itself")
+        if self.process == "z-jet" and self.generator.fragmentation_photons:
+            raise ValueError("fragmentation photons belong to γ+jet, and the process is z-jet")
         if self.embedding and not any(system.generated for system in self.systems.values()):
             raise ValueError("[embedding] acts on generated systems, and the study has none")
         return self

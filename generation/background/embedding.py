@@ -11,7 +11,7 @@ from jettopics.generation.background.settings import BackgroundSettings
 from jettopics.generation.background.thermal import ThermalEvents
 from jettopics.generation.settings import Acceptance
 from jettopics.reconstruction.errors import InputError
-from jettopics.reconstruction.events import EventBatch, Role, particle_lists
+from jettopics.reconstruction.events import EventBatch, Role, appended, particle_lists
 from jettopics.reconstruction.flat import Lists
 
 MOMENTUM = ("px", "py", "pz", "e")
@@ -94,6 +94,7 @@ def _pieces(batch: EventBatch) -> Iterator[EventBatch]:
             partons=batch.partons[start:stop],
             weight=weight,
             event=batch.event[start:stop],
+            collisions=None if batch.collisions is None else batch.collisions[start:stop],
             source_events=stop - start + stopped + failed,
             source_weight=float(weight.sum() + weight_of_gaps * (stop - start) / len(batch)),
             failed_events=failed,
@@ -119,12 +120,7 @@ def _next_turned(supply: Iterator[Particles], rng: np.random.Generator) -> Parti
 
 
 def _with_backgrounds(batch: EventBatch, backgrounds: list[Particles]) -> EventBatch:
-    signal = Lists.from_awkward(batch.particles)
-    columns: dict[str, list[np.ndarray]] = {name: [] for name in (*MOMENTUM, "pid", "role")}
-    for (start, stop), (momenta, pids) in zip(pairwise(signal.offsets), backgrounds, strict=True):
-        added = (*momenta, pids, np.full(len(pids), Role.BACKGROUND, np.int8))
-        for name, column in zip(columns, added, strict=True):
-            columns[name] += [signal[name][start:stop], column]
-    counts = np.diff(signal.offsets) + [len(pids) for _, pids in backgrounds]
-    joined = {name: np.concatenate(parts) for name, parts in columns.items()}
-    return replace(batch, particles=particle_lists(counts, **joined))
+    momenta, pids = zip(*backgrounds, strict=True)
+    columns = dict(zip(MOMENTUM, np.concatenate(momenta, axis=1), strict=True))
+    added = particle_lists(list(map(len, pids)), pid=np.concatenate(pids), role=Role.BACKGROUND, **columns)
+    return replace(batch, particles=appended(batch.particles, added))

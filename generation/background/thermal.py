@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 from jettopics.generation.background.settings import BackgroundSettings
-from jettopics.generation.medium.geometry import NUCLEAR_CROSS_SECTION, ImpactParameters, impact_range
+from jettopics.generation.medium.geometry import Collisions
 from jettopics.generation.settings import MediumSettings
 from jettopics.reconstruction.compiling import CACHE
 
@@ -75,7 +75,7 @@ class ThermalEvents:
     def __init__(self, settings: BackgroundSettings) -> None:
         self._settings = settings
         self._hadrons = hadron_table(settings.mean_pt)
-        self._impact = ImpactParameters(*impact_range(MediumSettings(centrality=settings.centrality)))
+        self._collisions = Collisions("Pb", MediumSettings(centrality=settings.centrality))
         # At η = 0, dN/dη = (pT/mT) dN/dy.
         pt, mass, _, charged = self._hadrons
         self._hadrons_per_charged = 1 / np.mean(charged * pt / np.hypot(pt, mass))
@@ -95,7 +95,7 @@ class ThermalEvents:
 
     def draw(self, rng: np.random.Generator, reach: float) -> tuple[np.ndarray, np.ndarray]:
         """Rows of px, py, pz and e, and the PDG ids, from the hadrons with |y| < `reach`."""
-        centrality = min(100 * math.pi * self._impact.draw(rng) ** 2 / NUCLEAR_CROSS_SECTION, 100)
+        centrality = float(self._collisions.centrality(self._collisions.draw(rng)))
         spread = self._settings.density_spread
         density = self.hadrons_per_rapidity(centrality) * rng.lognormal(-(spread**2) / 2, spread)
         v2, v3 = rng.normal(0, _FLOW_SPREAD, 4).view(complex)

@@ -1,5 +1,4 @@
-"""Parton energy loss in the plasma of a PbPb collision.
+"""Parton energy loss in the plasma of a heavy-ion collision. Energies are in GeV; lengths and times are in fm.
 
-The model is that of Lokhtin and Snigirev, Eur. Phys. J. C 45 (2006) 211, hep-ph/0506189, as their program
-PYQUEN 1.5.4 realises it. Energies are in GeV; lengths and times are in fm.
+The geometry and the plasma are shared. Each model is a subpackage that implements `model.Model`.
 """

@@ -6,70 +6,53 @@ from typing import NamedTuple
 from numba import njit
 
 from jettopics.generation.medium.geometry import profile
-from jettopics.generation.settings import MediumSettings
+from jettopics.generation.nuclei import NUCLEI
+from jettopics.generation.settings import GeneratorSettings, MediumSettings
 from jettopics.reconstruction.compiling import CACHE
 
-CRITICAL_TEMPERATURE = 0.2
-INVERSE_GEV_PER_FM = 5.06
-WIDE, SMALL, COLLINEAR = range(3)
-
+# At the energy of NUCLEI["Pb"].
 _RAPIDITY_WIDTH = 3.5
+_NUCLEON_MASS = 0.938
+# dN/dη per participant grows as s^0.155 (arXiv:1512.06104), and so does the entropy density, T³.
+_ENTROPY_POWER = 2 * 0.155
 
 
 class Plasma(NamedTuple):
-    """`MediumSettings` in a form that compiled code takes."""
+    """The settings in a form that compiled code takes, at the energy of the collision."""
 
+    nucleus: int
     t0: float
     tau0: float
-    nf: int
-    radiative: bool
-    collisional: bool
-    angles: int
+    rapidity_width: float
+    profile_power: float
 
 
-def make_plasma(medium: MediumSettings) -> Plasma:
+def make_plasma(medium: MediumSettings, generator: GeneratorSettings = GeneratorSettings()) -> Plasma:
+    usual = NUCLEI["Pb"].sqrt_s
     return Plasma(
-        float(medium.t0),
+        list(NUCLEI).index(generator.ion),
+        medium.t0 * (generator.sqrt_s / usual) ** (_ENTROPY_POWER / 3),
         float(medium.tau0),
-        medium.nf,
-        radiative=medium.loss in ("both", "radiative"),
-        collisional=medium.loss in ("both", "collisional"),
-        angles={"wide": WIDE, "small": SMALL, "collinear": COLLINEAR}[medium.angles],
+        _RAPIDITY_WIDTH * math.log(generator.sqrt_s / _NUCLEON_MASS) / math.log(usual / _NUCLEON_MASS),
+        1 / 4 if medium.model == "pyquen" else 1 / 6,
     )
 
 
 @njit(cache=CACHE)
 def temperature(plasma: Plasma, b: float, x: float, y: float, tau: float) -> float:
-    """T = max(Tc, T0 (τ0/τ)^(1/3)) g(x, y)^(1/4), at zero rapidity."""
-    cooled = max(CRITICAL_TEMPERATURE, plasma.t0 * (plasma.tau0 / tau) ** (1 / 3))
-    return cooled * math.sqrt(math.sqrt(profile(b, x, y)))
+    """T = T0 (τ0/τ)^(1/3) g(x, y)^p, at zero rapidity; 0 before τ0.
+
+    PYQUEN has p = 1/4: its energy density follows g. Otherwise p = 1/6, so that the entropy density follows √g, as
+    measured multiplicities do from one centrality to the next.
+    """
+    if tau < plasma.tau0:
+        return 0.0
+    return (
+        plasma.t0 * (plasma.tau0 / tau) ** (1 / 3) * profile(plasma.nucleus, b, x, y) ** plasma.profile_power
+    )
 
 
 @njit(cache=CACHE)
-def rapidity_factor(rapidity: float) -> float:
-    """The fall of T with rapidity, exp(−Y²/6σ²): the cube root of a Gaussian density of width σ = 3.5."""
-    return math.exp(-(rapidity**2) / (6 * _RAPIDITY_WIDTH**2))
-
-
-@njit(cache=CACHE)
-def number_density(t: float, nf: int) -> float:
-    """n = ζ(3) (16 + 9 nf) T³/π², in fm⁻³."""
-    return 1.2 * (16 + 9 * nf) * (INVERSE_GEV_PER_FM * t) ** 3 / math.pi**2
-
-
-@njit(cache=CACHE)
-def coupling(q2: float, nf: int) -> float:
-    """α(Q²) = 12π / [(33 − 2 nf) ln(Q²/Tc²)]."""
-    return 12 * math.pi / ((33 - 2 * nf) * math.log(q2 / CRITICAL_TEMPERATURE**2))
-
-
-@njit(cache=CACHE)
-def screening_mass2(t: float, nf: int) -> float:
-    """μ² = 4π T² (1 + nf/6) α(16T²)."""
-    return 4 * math.pi * t * t * (1 + nf / 6) * coupling(16 * t * t, nf)
-
-
-@njit(cache=CACHE)
-def flavour_factor(nf: int) -> float:
-    """The mean colour factor of the plasma's partons, a gluon's being 1."""
-    return (16 + 4 * nf) / (16 + 9 * nf)
+def rapidity_factor(plasma: Plasma, rapidity: float) -> float:
+    """The fall of T with rapidity, exp(−Y²/6σ²): the cube root of a Gaussian density of width σ."""
+    return math.exp(-(rapidity**2) / (6 * plasma.rapidity_width**2))

@@ -20,7 +20,9 @@ _FORMATS = (root, hepmc, jetscape, jetscape_full, pu14)
 _HEAD_BYTES = 1 << 16
 
 
-def read_events(path: str | os.PathLike[str], *, weight: str | None = None) -> Iterator[EventBatch]:
+def read_events(
+    path: str | os.PathLike[str], *, weight: str | None = None, charged: bool = False
+) -> Iterator[EventBatch]:
     """Stream the events of a file, in GeV and in bounded memory.
 
     The format (HepMC2, HepMC3, JETSCAPE, pu14, hybrid model, Delphes, PFNano) and the compression (gzip, bzip2,
@@ -29,6 +31,7 @@ def read_events(path: str | os.PathLike[str], *, weight: str | None = None) -> I
     Args:
         path: The event file.
         weight: The name of the event weight to use, or its 0-based position. By default, the nominal one.
+        charged: Only charged particles are needed, so a file may lack the others.
 
     Raises:
         InputError: The file is cut, damaged or without a hadron-level final state, or has no such weight.
@@ -36,7 +39,7 @@ def read_events(path: str | os.PathLike[str], *, weight: str | None = None) -> I
         OSError: The file cannot be opened.
     """
     with located(os.fspath(path)):
-        yield from gather_batches(_read_chunks(Path(path), weight))
+        yield from gather_batches(_read_chunks(Path(path), weight), charged)
 
 
 def _read_chunks(path: Path, weight: str | None) -> Iterator[Chunk]:

@@ -22,16 +22,18 @@ NEUTRALS = (22, 111, 130, 310, 2112)
 class Particles:
     """Particles in the order of their events, which are numbered from 0 in each chunk.
 
-    `momentum` has the rows px, py, pz and E, in GeV.
+    `momentum` has the rows px, py, pz and E, in GeV. `prompt` marks those that the history traces to no hadron.
     """
 
     event: np.ndarray
     pid: np.ndarray
     momentum: np.ndarray
+    prompt: np.ndarray | None = None
 
     def __getitem__(self, selection: np.ndarray) -> Particles:
         rows = np.flatnonzero(selection) if selection.dtype == bool else selection
-        return Particles(self.event[rows], self.pid[rows], self.momentum.take(rows, axis=1))
+        prompt = None if self.prompt is None else self.prompt[rows]
+        return Particles(self.event[rows], self.pid[rows], self.momentum.take(rows, axis=1), prompt)
 
     @property
     def is_parton(self) -> np.ndarray:
@@ -87,12 +89,12 @@ class Chunk:
         return roles
 
 
-def gather_batches(chunks: Iterable[Chunk]) -> Iterator[EventBatch]:
+def gather_batches(chunks: Iterable[Chunk], charged: bool) -> Iterator[EventBatch]:
     """Number the events of a file, keep the hadron level of each and join the chunks into batches."""
     first_event = particles = 0
     labelled, cross_section = False, None
     for group in _groups(chunks):
-        group = _hadron_level(group, first_event)
+        group = _hadron_level(group, first_event, charged)
         weight = np.concatenate([chunk.weight for chunk in group])
         notes = [note for chunk in group for note in chunk.notes]
         labelled |= any(len(chunk.partons.pid) for chunk in group)
@@ -139,7 +141,7 @@ def _groups(chunks: Iterable[Chunk]) -> Iterator[list[Chunk]]:
         yield group
 
 
-def _hadron_level(group: list[Chunk], first_event: int) -> list[Chunk]:
+def _hadron_level(group: list[Chunk], first_event: int, charged: bool) -> list[Chunk]:
     """Drop dummies, and the partons that JETSCAPE lists beside their hadrons; refuse partons on their own."""
     cleaned = []
     parton_pt = total_pt = 0.0
@@ -180,14 +182,11 @@ def _hadron_level(group: list[Chunk], first_event: int) -> list[Chunk]:
             "was pruned and its jets would be wrong. Write all stable particles; in Delphes, Delphes/allParticles"
         )
     # Pions alone are a toy. Several kinds of charged hadron without anything neutral are tracks.
-    if (
-        len(pid) > 10 * PARTICLES_TO_JUDGE
-        and np.isin((321, 2212), pid).all()
-        and not np.isin(pid, NEUTRALS).any()
-    ):
+    judged = not charged and len(pid) > 10 * PARTICLES_TO_JUDGE and np.isin((321, 2212), pid).all()
+    if judged and not np.isin(pid, NEUTRALS).any():
         raise InputError(
             f"from event {first_event} on, the final state has charged particles only, so its jets would lack a "
-            "third of their momentum. Write all stable particles"
+            'third of their momentum. Write all stable particles, or set selection.constituents = "charged"'
         )
     return cleaned
 
@@ -196,4 +195,7 @@ def _lists(parts: list[Particles], sizes: list[int], role: np.ndarray | Role) ->
     counts = [np.bincount(part.event, minlength=size) for part, size in zip(parts, sizes, strict=True)]
     px, py, pz, e = np.concatenate([part.momentum for part in parts], axis=1)
     pid = np.concatenate([part.pid for part in parts])
-    return particle_lists(np.concatenate(counts), px=px, py=py, pz=pz, e=e, pid=pid, role=role)
+    prompt = np.concatenate(
+        [np.zeros(len(part.pid), bool) if part.prompt is None else part.prompt for part in parts]
+    )
+    return particle_lists(np.concatenate(counts), px=px, py=py, pz=pz, e=e, pid=pid, role=role, prompt=prompt)

@@ -1,6 +1,6 @@
 """A generator's event record: which of its entries are final, holes or hard partons."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -37,14 +37,16 @@ class EventRecord:
         """The events as a chunk. With `jewel`, or beside dummies, status 3 marks a scattering centre."""
         is_parton = self.entries.is_parton
         # JETSCAPE's hadrons come from an empty entry, and some of its modules give them their own statuses.
-        hadronised = (self._of_mother(self.entries.pid, missing=1) == 0) & (self.end == NO_VERTEX)
+        mother = np.abs(self._of_mother(self.entries.pid, missing=1))
+        hadronised = (mother == 0) & (self.end == NO_VERTEX)
+        prompt = ((mother > 0) & (mother < 100)) | (self._of_mother(self.status, missing=0) == 4)
         is_hole = ~is_parton & ((self.status == -1) | (hadronised & (self.status < 0)))
         is_hole |= is_parton & (self.status == SCATTERING_CENTRE)
         if jewel or (self.entries.is_dummy & (self.status == 1)).any():
             is_hole |= (self.status == 3) & (self.end == NO_VERTEX)
         final = (self.status == 1) | is_hole | (hadronised & (self.status > 10) & ~is_parton)
         return Chunk(
-            self.entries[final],
+            replace(self.entries, prompt=prompt)[final],
             is_hole[final],
             weight,
             self.hard_partons(),

@@ -11,9 +11,9 @@ import numpy as np
 from ..errors import InputError
 from ..events import EventBatch, Role
 from ..flat import Lists
-from ..pipeline import reconstruct, visible_particles
+from ..pipeline import jet_particles, reconstruct
 from ..readers import read_events
-from ..settings import Ambient, JetSettings, Process
+from ..settings import WITH_BOSON, Ambient, JetSettings, Process
 from .event import DENSITIES, MappedEvent
 from .jets import counted_charged
 
@@ -40,7 +40,11 @@ def with_ambient(path: Path, process: Process, settings: JetSettings) -> tuple[J
     with suppress(InputError, OSError):
         found = calibrate(takewhile(marked, read_events(path)), process, settings, least_jets=LEAST_JETS)
         return found, ("The subtraction is calibrated on the first file, whose background is marked.",)
-    ambient = USUAL_AMBIENT["gamma-jet" if process == "gamma-jet" else "dijet"]
+    if not settings.takes_all_particles:
+        return settings, (
+            "The subtraction is not calibrated, and takes some of the signal too. State ambient.",
+        )
+    ambient = USUAL_AMBIENT["gamma-jet" if process in WITH_BOSON else "dijet"]
     note = "The subtraction has the calibration of jettopics' own quenched events. For other events, state ambient."
     return settings.model_copy(update={"ambient": ambient}), (note,)
 
@@ -68,7 +72,10 @@ def calibrate(
         particles = Lists.from_awkward(batch.particles)
         for jet, index in enumerate(np.searchsorted(batch.event, event)):
             own = particles.take(np.array([index]))
-            p, visible = own.columns | {"charged": counted_charged(own, subtraction)}, visible_particles(own)
+            p, visible = (
+                own.columns | {"charged": counted_charged(own, subtraction)},
+                jet_particles(own, settings) & (own["role"] < Role.HOLE),
+            )
             marked = visible & (own["role"] == Role.BACKGROUND)
             if marked.any():
                 whole = MappedEvent(p, visible, settings, subtraction)

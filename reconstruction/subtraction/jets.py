@@ -25,13 +25,13 @@ class SubtractedJets:
             its hard constituents.
         constituents: The particles of each jet, background included.
         ghosts: The ghosts of each jet: `y`, `phi`, and the background that each stands for.
-        isolation: The subtracted pT around each event's photon; zero without one.
+        cone_pt: The subtracted pT in the cone around each event's photon; zero without one.
     """
 
     jets: Lists
     constituents: Lists
     ghosts: Lists
-    isolation: np.ndarray
+    cone_pt: np.ndarray
 
 
 def find_jets(
@@ -46,7 +46,7 @@ def find_jets(
     p = Σ p_particle − Σ p_ghost, where each ghost of the jet carries ρ and ρ_m at its place times its area.
     """
     charged = counted_charged(particles, subtraction)
-    isolation = np.zeros(particles.size)
+    cone_pt = np.zeros(particles.size)
     members = [dict.fromkeys(("row", "jet"), np.zeros(0, np.int64))]
     ghosts = [dict.fromkeys(("y", "phi", *DENSITIES), np.zeros(0)) | {"jet": members[0]["jet"]}]
     owner: list[int] = []
@@ -62,8 +62,9 @@ def find_jets(
         ghosts.append(own_ghosts | {"jet": own_ghosts["jet"] + len(owner)})
         owner += [index] * (own["jet"][-1] + 1)
         if photon["pt"][index] > 0:
-            cone = event.cone(photon["eta"][index], photon["phi"][index], settings.photon_isolation_radius)
-            isolation[index] = cone - photon["pt"][index]
+            cone_pt[index] = event.cone(
+                photon["eta"][index], photon["phi"][index], settings.photon_isolation_radius
+            )
 
     rows, background = _joined(members, len(owner)), _joined(ghosts, len(owner))
     constituents = Lists(
@@ -83,7 +84,7 @@ def find_jets(
     forward = columns["px"] * raw["px"] + columns["py"] * raw["py"] > 0
     kept = np.flatnonzero(forward & (kinematics.pt(columns) >= settings.pt[0]))
     jets = Lists(columns, np.array(owner, np.int64), particles.size).rows(kept)
-    return SubtractedJets(jets, constituents.take(kept), background.take(kept), isolation)
+    return SubtractedJets(jets, constituents.take(kept), background.take(kept), cone_pt)
 
 
 def counted_charged(particles: Lists, subtraction: SubtractionSettings) -> np.ndarray:

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from jettopics.generation import GeneratorSettings, MediumSettings
-from jettopics.generation.medium.editing import join_strings, quench
-from jettopics.generation.medium.walk import Medium
+from jettopics.generation.medium.plasma import make_plasma
+from jettopics.generation.medium.pyquen.editing import join_strings, quench
+from jettopics.generation.medium.pyquen.walk import Medium
 from jettopics.generation.pythia import start_pythia
 
 
@@ -87,7 +88,7 @@ def descends_from_hard_parton(event, i):
 
 
 def test_only_hard_showers_are_quenched_and_colour_is_conserved(pythia):
-    medium, gluons = Medium(MediumSettings(), np.random.default_rng(1)), 0
+    medium, gluons = Medium(MediumSettings(), make_plasma(MediumSettings()), np.random.default_rng(1)), 0
     for _ in range(30):
         assert pythia.next()
         event = pythia.event
@@ -99,7 +100,7 @@ def test_only_hard_showers_are_quenched_and_colour_is_conserved(pythia):
             if descends_from_hard_parton(event, i)
         }
         on_junctions, labels = open_colours(event), [event[i].iBotCopyId() for i in (5, 6)]
-        radiated = quench(event, medium)
+        radiated = quench(event, medium, 3.0)
         join_strings(event, radiated)
         assert {i for i in finals if not event[i].isFinal()} == expected
         assert open_colours(event) == on_junctions

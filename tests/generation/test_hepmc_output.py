@@ -2,10 +2,19 @@
 
 import gzip
 
+import awkward as ak
 import pyhepmc
 import pytest
 
-from jettopics.generation import GeneratorSettings, generate_events, hepmc, join_hepmc, write_hepmc
+from jettopics.generation import (
+    GeneratorSettings,
+    MediumSettings,
+    generate_events,
+    hepmc,
+    join_hepmc,
+    write_hepmc,
+)
+from jettopics.reconstruction import Role, read_events
 
 
 @pytest.fixture(scope="module")
@@ -63,3 +72,27 @@ def test_a_cut_part_is_refused(parts, tmp_path):
     parts[2].write_bytes(parts[2].read_bytes()[:-500])
     with pytest.raises(ValueError, match=r"second.hepmc3: the file is cut short"):
         join_hepmc(parts, tmp_path / "all.hepmc3")
+
+
+def test_a_heavy_ion_event_has_its_beams_its_holes_and_one_hard_prompt_photon(tmp_path):
+    generator, medium = (
+        GeneratorSettings(sqrt_s=200, pthat_min=20),
+        MediumSettings(model="hybrid", centrality=(10, 20), kappa=0.5),
+    )
+    (batch,) = generate_events("gamma-jet", 8, seed=1, generator=generator, medium=medium)
+    write_hepmc([batch], tmp_path / "gold.hepmc3")
+    for event in read(tmp_path / "gold.hepmc3"):
+        assert [(p.pid, p.momentum.e) for p in event.beams] == [(1000791970, 19700)] * 2
+        assert 10 <= event.heavy_ion.centrality <= 20
+        assert 4.6 < event.heavy_ion.impact_parameter < 6.6
+        photons = [p for p in event.particles if p.pid == 22 and p.status == 1]
+        prompt = [p.momentum.pt() for p in photons if p.parents[0].status == 4]
+        assert len(prompt) <= 2 < len(photons)
+        assert max(prompt) > 12
+    (again,) = read_events(tmp_path / "gold.hepmc3")
+    assert (again.sqrt_s, again.particles.role.tolist()) == (200, batch.particles.role.tolist())
+    assert ak.sum(batch.particles.role == Role.HOLE.value) > 10
+    assert (
+        again.particles.prompt[again.particles.pid == 22].tolist()
+        == batch.particles.prompt[batch.particles.pid == 22].tolist()
+    )

@@ -9,8 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, stats
 
-from jettopics.generation import MediumSettings
-from jettopics.generation.medium import collisions, geometry, plasma, radiation, walk
+from jettopics.generation import GeneratorSettings, MediumSettings
+from jettopics.generation.medium import geometry, plasma
+from jettopics.generation.medium.pyquen import collisions, conventions, gas, radiation, walk
+from jettopics.generation.nuclei import NUCLEI
 
 
 def partons(count, pt, pid, mass=0.0, eta=0.0):
@@ -21,18 +23,44 @@ def partons(count, pt, pid, mass=0.0, eta=0.0):
 
 
 def passages(settings, rows):
-    medium = walk.Medium(settings, np.random.default_rng(4))
-    return [medium.cross(row[None]) for row in rows]
+    rng, source = np.random.default_rng(4), geometry.Collisions("Pb", settings)
+    medium = walk.Medium(settings, plasma.make_plasma(settings), rng)
+    return [medium.cross(row[None], source.draw(rng)) for row in rows]
 
 
-def test_a_nucleus_holds_all_its_nucleons():
+@pytest.mark.parametrize(("index", "nucleus"), list(enumerate(NUCLEI.values())))
+def test_a_nucleus_holds_all_its_nucleons(index, nucleus):
     r = np.linspace(0, geometry.REACH, 2000)
-    assert np.trapezoid(2 * np.pi * r * [geometry.thickness(x) for x in r], r) == pytest.approx(207, rel=1e-3)
+    held = np.trapezoid(2 * np.pi * r * [geometry.thickness(index, x) for x in r], r)
+    assert held == pytest.approx(nucleus.nucleons, rel=1e-3)
+
+
+@pytest.mark.parametrize(("symbol", "participants"), [("Pb", 365), ("Xe", 222), ("O", 24)])
+def test_central_collisions_have_the_usual_participants(symbol, participants):
+    rng, source = np.random.default_rng(1), geometry.Collisions(symbol, MediumSettings())
+    records = source.records(np.array([source.draw(rng) for _ in range(500)]))
+    assert records["participants"].mean() == pytest.approx(participants, rel=0.1)
+    assert records["centrality"].max() == pytest.approx(10, abs=0.2)
+
+
+def test_rhic_collides_gold_and_is_colder():
+    rhic = GeneratorSettings(sqrt_s=200, pthat_min=15)
+    assert (rhic.ion, GeneratorSettings(sqrt_s=5440).ion, GeneratorSettings().ion) == ("Au", "Xe", "Pb")
+    # The charged multiplicity per participant is 2.7 times lower.
+    assert plasma.make_plasma(MediumSettings(), rhic).t0 ** -3 == pytest.approx(2.7, abs=0.05)
+
+
+def test_vertices_fill_the_almond():
+    rng, grid = np.random.default_rng(2), np.arange(-10, 10, 0.25)
+    density = np.array([[geometry.profile(0, 9.0, x, y) for y in grid] for x in grid])
+    expected = [np.average(grid**2, weights=density.sum(axis=axis)) for axis in (1, 0)]
+    drawn = np.array([geometry.draw_vertex(0, 9.0, rng) for _ in range(5000)])
+    assert np.mean(drawn**2, axis=0) == pytest.approx(expected, rel=0.06)
 
 
 def test_thickness_overlap_and_temperature_are_pyquens():
-    assert geometry.thickness(0.0) == pytest.approx(2.010, abs=1e-3)
-    assert geometry.overlap(0) == pytest.approx(288.6, abs=0.2)
+    assert geometry.thickness(0, 0.0) == pytest.approx(2.010 * 208 / 207, abs=1e-3)
+    assert geometry.overlap(0, 0)[0] == pytest.approx(288.6 * (208 / 207) ** 2, abs=0.2)
     hot = plasma.make_plasma(MediumSettings())
     found = [plasma.temperature(hot, 0.0, r, 0.0, 0.1) for r in (0.0, 3.0, 6.0)]
     assert found == pytest.approx([1.195, 1.130, 0.788], abs=1e-3)
@@ -43,23 +71,25 @@ def test_thickness_overlap_and_temperature_are_pyquens():
 )
 def test_collisions_and_vertices_are_pyquens(centrality, mean_b, outside):
     rng = np.random.default_rng(1)
-    source = geometry.ImpactParameters(*geometry.impact_range(MediumSettings(centrality=centrality)))
+    source = geometry.Collisions("Pb", MediumSettings(centrality=centrality))
     drawn = [source.draw(rng) for _ in range(10_000)]
-    lengths = [geometry.distance_to_edge(b, *geometry.draw_vertex(b, rng), 1.0, 0.0) for b in drawn]
+    lengths = [
+        conventions.distance_to_edge(0, b, *conventions.draw_vertex(0, b, rng), 1.0, 0.0) for b in drawn
+    ]
     assert np.mean(drawn) == pytest.approx(mean_b, abs=0.05)
     assert np.mean(np.equal(lengths, 0)) == pytest.approx(outside, abs=4 * math.sqrt(outside / 10_000))
 
 
 @given(st.floats(0, 6), st.floats(-2, 2), st.floats(-2, 2), st.floats(0, 7))
 def test_the_path_ends_on_the_farther_nucleus_edge(b, x, y, phi):
-    length = geometry.distance_to_edge(b, x, y, math.cos(phi), math.sin(phi))
+    length = conventions.distance_to_edge(0, b, x, y, math.cos(phi), math.sin(phi))
     x, y = x + length * math.cos(phi), y + length * math.sin(phi)
-    assert math.hypot(abs(x) + b / 2, y) == pytest.approx(geometry.RADIUS)
+    assert math.hypot(abs(x) + b / 2, y) == pytest.approx(geometry.RADII[0])
 
 
 @given(st.floats(3, 2000), st.floats(0.2, 2.5), st.integers(0, 3))
 def test_cross_section_matches_quadrature_and_keeps_below_its_bound(e, t, nf):
-    mu2 = plasma.screening_mass2(t, nf)
+    mu2 = gas.screening_mass2(t, nf)
     largest = max(mu2, 4 * t * e**2 / (e + t))
     integral, _ = integrate.quad(
         lambda u: (12 * math.pi / (33 - 2 * nf) / (u - math.log(0.04))) ** 2 * math.exp(-u),
@@ -88,7 +118,8 @@ def test_thermal_momenta_are_boltzmann_and_isotropic(mass):
 def test_emission_angles_follow_their_densities():
     rng = np.random.default_rng(3)
     wide, small = (
-        [radiation.draw_angle(kind, 50.0, rng) for _ in range(3000)] for kind in (plasma.WIDE, plasma.SMALL)
+        [radiation.draw_angle(kind, 50.0, rng) for _ in range(3000)]
+        for kind in (radiation.WIDE, radiation.SMALL)
     )
     assert stats.kstest(wide, stats.loguniform(1 / 50, np.pi / 2).cdf).pvalue > 1e-3
     theta = np.linspace(0, np.pi / 2, 5000)

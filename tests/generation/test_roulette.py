@@ -11,7 +11,7 @@ from jettopics.generation.pythia import start_pythia
 
 def final_states(process, mpi, stopping, events):
     """By event number. Each event has a seed of its own, so stopping one does not shift the next."""
-    hooks = Hooks(stopping, None, seed=1)
+    hooks = Hooks(stopping, np.random.default_rng(1))
     pythia = start_pythia(process, GeneratorSettings(mpi=mpi), 1, hooks)
     states = {}
     for number in range(events):
@@ -37,7 +37,11 @@ class Scripted:
 
 @pytest.mark.parametrize("probabilities", [(1, 1), (0.5, 0.1), (0.2, 0.9), (1, 0.3)])
 def test_an_event_survives_with_its_lowest_keep_probability_and_weighs_the_inverse(probabilities):
-    hooks, events, chance = Hooks(Scripted(*probabilities), None, seed=2), 20_000, min(probabilities)
+    hooks, events, chance = (
+        Hooks(Scripted(*probabilities), np.random.default_rng(2)),
+        20_000,
+        min(probabilities),
+    )
     for _ in range(events):
         hooks.onBeginEvent()
         if not hooks.doVetoProcessLevel(None):

@@ -255,7 +255,9 @@ def test_calibration_finds_the_signal_outside_the_jets():
 def test_holes_are_subtracted_as_well():
     jet = [(50, 0, -0.1, 211), (50, 0, 0.1, 211), (10, 0, 0, 211, Role.HOLE)]
     plain, ours = (reconstruct([batch([jet])], "dijet", s).jets[0] for s in (JetSettings(), HARD))
-    assert (ours.pt, ours.mass, ours.multiplicity) == pytest.approx((plain.pt, plain.mass, 2), abs=1e-3)
+    assert (ours.pt, ours.multiplicity) == pytest.approx((plain.pt, 2), abs=1e-3)
+    # The mass is that of the constituents, of which the nearest has lost the hole's pT.
+    assert ours.mass == pytest.approx(2 * math.sqrt(50 * 40) * math.sin(0.1), abs=0.02)
 
 
 @pytest.mark.parametrize("process", ["dijet", "gamma-jet", "inclusive"])

@@ -74,7 +74,15 @@ def test_an_event_is_read(read, listing):
     batch = read(listing)
     assert batch.event.tolist() == [0, 1]
     assert batch.particles.pid.to_list() == [[211, 22, 12]] * 2
-    assert batch.particles[1, 1].to_list() == {"px": 3, "py": 0, "pz": 4, "e": 5, "pid": 22, "role": 0}
+    assert batch.particles[1, 1].to_list() == {
+        "px": 3,
+        "py": 0,
+        "pz": 4,
+        "e": 5,
+        "pid": 22,
+        "role": 0,
+        "prompt": True,
+    }
     assert (batch.weight.tolist(), batch.source_weight, batch.cross_section) == ([-2, -2], -4, 500)
     assert sorted(zip(batch.partons.pid[1], batch.partons.px[1], strict=True)) == [(1, -30), (21, 33)]
 

@@ -120,6 +120,7 @@ def test_pruned_events_and_known_formats_are_refused_by_name(jets_of, content, c
 def test_the_public_samples(shared):
     hybrid = reconstruct(read_events(shared / "samples" / "hybrid_hadrons.out"), "inclusive", WIDE).jets
     np.testing.assert_allclose(hybrid.pt[hybrid.event == 3], [61.68, 26.15], atol=0.005)
-    assert hybrid.multiplicity[hybrid.event == 3].to_list() == [28, 25]
+    # The jets hold 28 and 25 particles, and seven holes each.
+    assert hybrid.multiplicity[hybrid.event == 3].to_list() == [21, 18]
     batches = read_events(shared / "samples" / "jetscape_full_ascii.dat")
     assert sum(ak.count(batch.particles.pid) for batch in batches) == 1864

@@ -49,7 +49,7 @@ def test_pfnano_is_read_from_a_ttree(tmp_path):
         columns = {"GenCands": ak.Array([[candidate], []]), "genWeight": np.array([-1.0, 2.0])}
         file.mktree("Events", columns)
     (batch,) = read_events(tmp_path / "nano.root")
-    expected = {"px": 0, "py": 3, "pz": 4, "e": 13, "pid": 211, "role": 0}
+    expected = {"px": 0, "py": 3, "pz": 4, "e": 13, "pid": 211, "role": 0, "prompt": False}
     assert batch.particles[0, 0].to_list() == pytest.approx(expected)
     assert batch.weight.tolist() == [-1, 2]
     with pytest.raises(ValueError, match="nearest names are 'genWeight'"):

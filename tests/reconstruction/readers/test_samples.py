@@ -19,7 +19,8 @@ def test_every_expected_jet_is_found(shared):
     with (shared / "samples/expected.csv").open() as table:
         rows = list(csv.DictReader(table))
     for name in {row["file"] for row in rows}:
-        jets = reconstruct(read_events(shared / "samples" / name), "inclusive", EVERY_JET).jets
+        with_leptons = EVERY_JET.model_copy(update={"lepton_fraction_max": 2})
+        jets = reconstruct(read_events(shared / "samples" / name), "inclusive", with_leptons).jets
         jets = jets[(jets.event < 20) & (jets["rank"] <= 2)]
         expected = {key: [float(r[key]) for r in rows if r["file"] == name] for key in list(rows[0])[1:]}
         assert jets.event.to_list() == expected["event"], name
@@ -128,3 +129,12 @@ def test_a_compressed_root_file_is_read(shared, tmp_path):
     assert ak.array_equal(
         next(read_events(tmp_path / "events")).particles, next(read_events(original)).particles
     )
+
+
+def test_the_leptons_of_a_z_are_no_jets(shared):
+    batches, cuts = (
+        list(read_events(shared / "samples/sherpa_zjets_146weights.hepmc2")),
+        JetSettings(pt=(20, 5000), eta_max=2.5, photon_pt_min=0),
+    )
+    assert len(reconstruct(batches, "inclusive", cuts)) == 15 - 7
+    assert min(reconstruct(batches, "z-jet", cuts).jets.multiplicity) > 3

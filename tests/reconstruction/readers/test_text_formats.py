@@ -68,7 +68,15 @@ def test_the_nominal_weight_is_found_by_name(names, nominal):
 
 def test_jetscape_text_has_holes_weights_and_a_cross_section_in_mb(read):
     batch = read(JETSCAPE)
-    assert batch.particles[0, 0].to_list() == {"px": 3, "py": 0, "pz": 4, "e": 5, "pid": 211, "role": 0}
+    assert batch.particles[0, 0].to_list() == {
+        "px": 3,
+        "py": 0,
+        "pz": 4,
+        "e": 5,
+        "pid": 211,
+        "role": 0,
+        "prompt": False,
+    }
     assert batch.particles.role.to_list() == [[0, 2], []]
     assert (batch.weight.tolist(), batch.cross_section) == ([0.25, -1.5], 2e6)
     assert read(JETSCAPE.replace("0.002", "-1")).cross_section is None

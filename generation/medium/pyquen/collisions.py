@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numba import njit
 
-from jettopics.generation.medium.plasma import coupling, flavour_factor
+from jettopics.generation.medium.pyquen.gas import coupling, flavour_factor
 from jettopics.reconstruction.compiling import CACHE
 
 Vector = tuple[float, float, float]

@@ -5,10 +5,11 @@ import math
 import numpy as np
 from numba import njit
 
-from jettopics.generation.medium.geometry import pick
-from jettopics.generation.medium.plasma import COLLINEAR, WIDE, coupling
+from jettopics.generation.medium.pyquen.conventions import pick
+from jettopics.generation.medium.pyquen.gas import coupling
 from jettopics.reconstruction.compiling import CACHE
 
+WIDE, SMALL, COLLINEAR = range(3)
 GLUON_COLOUR = 1.0
 QUARK_COLOUR = 4 / 9
 

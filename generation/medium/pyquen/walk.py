@@ -6,17 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from jettopics.generation.medium import collisions, geometry, radiation
-from jettopics.generation.medium.plasma import (
+from jettopics.generation.medium.plasma import Plasma, rapidity_factor
+from jettopics.generation.medium.pyquen import collisions, conventions, radiation
+from jettopics.generation.medium.pyquen.gas import (
     CRITICAL_TEMPERATURE,
     INVERSE_GEV_PER_FM,
-    Plasma,
     flavour_factor,
-    make_plasma,
     number_density,
-    rapidity_factor,
     screening_mass2,
-    temperature,
 )
 from jettopics.generation.record import GLUON
 from jettopics.generation.settings import MediumSettings
@@ -45,25 +42,44 @@ class Passage(NamedTuple):
     """Of each parton, the columns SCATTERINGS, RADIATED and COLLIDED (energies) and THERMALISED (0 or 1)."""
 
 
+class Losses(NamedTuple):
+    """The model's settings in a form that compiled code takes."""
+
+    nf: int
+    radiative: bool
+    collisional: bool
+    angles: int
+    coupling: float
+
+
 class Medium:
-    """A source of PbPb collisions for partons to cross."""
+    """A plasma for partons to cross."""
 
-    def __init__(self, settings: MediumSettings, rng: np.random.Generator) -> None:
-        self._plasma = make_plasma(settings)
-        self._impact_parameters = geometry.ImpactParameters(*geometry.impact_range(settings))
-        self._rng = rng
+    def __init__(self, settings: MediumSettings, plasma: Plasma, rng: np.random.Generator) -> None:
+        self._plasma, self._rng = plasma, rng
+        self._losses = Losses(
+            settings.nf,
+            radiative=settings.loss in ("both", "radiative"),
+            collisional=settings.loss in ("both", "collisional"),
+            angles={"wide": radiation.WIDE, "small": radiation.SMALL, "collinear": radiation.COLLINEAR}[
+                settings.angles
+            ],
+            coupling=float(settings.coupling),
+        )
 
-    def cross(self, partons: np.ndarray) -> Passage:
-        """Send partons, as rows of (px, py, pz, mass, PDG id), from one vertex through a new collision."""
+    def cross(self, partons: np.ndarray, b: float) -> Passage:
+        """Send partons, as rows of (px, py, pz, mass, PDG id), from one new vertex through a collision at b."""
         momenta, tallies = partons[:, :3].copy(), np.zeros((len(partons), 4))
-        b = self._impact_parameters.draw(self._rng)
-        return Passage(momenta, _cross(partons, self._plasma, b, self._rng, momenta, tallies), tallies)
+        return Passage(
+            momenta, _cross(partons, self._plasma, self._losses, b, self._rng, momenta, tallies), tallies
+        )
 
 
 @njit(cache=CACHE)
 def _cross(
     partons: np.ndarray,
     plasma: Plasma,
+    losses: Losses,
     b: float,
     rng: np.random.Generator,
     momenta: np.ndarray,
@@ -72,13 +88,13 @@ def _cross(
     # numba learns the type of a list from its first item.
     gluons = [(0, 0.0, 0.0, 0.0)]
     gluons.pop()
-    if not (plasma.radiative or plasma.collisional):
+    if not (losses.radiative or losses.collisional):
         return gluons
-    x, y = geometry.draw_vertex(b, rng)
+    x, y = conventions.draw_vertex(plasma.nucleus, b, rng)
     for i in range(len(partons)):
         m, pid = partons[i, 3], abs(partons[i, 4])
         colour = radiation.GLUON_COLOUR if pid == GLUON else radiation.QUARK_COLOUR
-        if _walk(i, momenta[i], m, colour, plasma, b, x, y, rng, gluons, tallies[i]):
+        if _walk(i, momenta[i], m, colour, plasma, losses, b, x, y, rng, gluons, tallies[i]):
             tallies[i, THERMALISED] = 1
             if pid != _BOTTOM:
                 momenta[i, 0], momenta[i, 1], momenta[i, 2] = collisions.draw_thermal_momentum(m, rng)
@@ -92,6 +108,7 @@ def _walk(
     m: float,
     colour: float,
     plasma: Plasma,
+    losses: Losses,
     b: float,
     x: float,
     y: float,
@@ -104,16 +121,16 @@ def _walk(
     pt0 = math.hypot(px0, py0)
     p0 = math.hypot(pt0, pz0)
     cos, sin = px0 / pt0, py0 / pt0
-    length = geometry.distance_to_edge(b, x, y, cos, sin)
+    length = conventions.distance_to_edge(plasma.nucleus, b, x, y, cos, sin)
     if length <= plasma.tau0:
         return False
     rapidity, phi = math.asinh(pz0 / math.hypot(pt0, m)), math.atan2(py0, px0)
-    cooler = rapidity_factor(rapidity)
-    nf = plasma.nf
+    cooler = rapidity_factor(plasma, rapidity)
+    nf = losses.nf
     trial = _TRIAL_CROSS_SECTION * flavour_factor(nf)
 
     tau, p, forward, e = plasma.tau0, p0, p0, math.hypot(p0, m)
-    t = cooler * temperature(plasma, b, x, y, tau)
+    t = cooler * conventions.held_temperature(plasma, b, x, y, tau)
     while True:
         speed = forward / math.sqrt(forward * forward + m * m)
         if speed < _SLOWEST:
@@ -122,11 +139,11 @@ def _walk(
             return False
         step = speed * collisions.exponential(rng) / (trial * number_density(t, nf))
         tau, x, y = tau + step, x + step * cos, y + step * sin
-        t_before, t = t, cooler * temperature(plasma, b, x, y, tau)
+        t_before, t = t, cooler * conventions.held_temperature(plasma, b, x, y, tau)
 
         # A trial counts with the probability σ'/(σ' + σ0), where σ' = σ/sin θ: that is, if σ is above this.
         uniform = rng.random()
-        needed = trial * pt0 / p0 * uniform / (1 - uniform)
+        needed = trial * pt0 / p0 * uniform / (1 - uniform) / losses.coupling**2
         mu2 = screening_mass2(t_before, nf)
         if collisions.cross_section_bound(e, p, colour, mu2, nf) <= needed:
             continue
@@ -137,9 +154,9 @@ def _walk(
             return False
 
         if p >= _SOFTEST_SCATTERER:
-            radiated = _scatter(momentum, e, p, m, colour, plasma, t, sigma, length, rng, tally)
+            radiated = _scatter(momentum, e, p, m, colour, losses, t, sigma, length, rng, tally)
             if radiated > _LOWEST_ENERGY:
-                theta = radiation.draw_angle(plasma.angles, e, rng)
+                theta = radiation.draw_angle(losses.angles, e, rng)
                 gx, gy, gz = radiation.draw_gluon(radiated, theta, rapidity, phi, rng)
                 if math.hypot(gx, gy) >= _SOFTEST_GLUON_PT:
                     gluons.append((index, gx, gy, gz))
@@ -157,7 +174,7 @@ def _scatter(
     p: float,
     m: float,
     colour: float,
-    plasma: Plasma,
+    losses: Losses,
     t: float,
     sigma: float,
     length: float,
@@ -165,14 +182,14 @@ def _scatter(
     tally: np.ndarray,
 ) -> float:
     """Apply one scattering to `momentum`, and return the energy radiated."""
-    mu2 = screening_mass2(t, plasma.nf)
+    mu2 = screening_mass2(t, losses.nf)
     collided = kick2 = radiated = 0.0
-    if plasma.collisional:
-        collided, kick2 = collisions.draw_collision(e, p, m, t, mu2, plasma.nf, rng)
-    if plasma.radiative:
-        free_path = INVERSE_GEV_PER_FM * colour / (number_density(t, plasma.nf) * sigma)
-        radiated = radiation.draw_radiated_energy(
-            e, p, m, colour, mu2, free_path, INVERSE_GEV_PER_FM * length, plasma.nf, rng
+    if losses.collisional:
+        collided, kick2 = collisions.draw_collision(e, p, m, t, mu2, losses.nf, rng)
+    if losses.radiative:
+        free_path = INVERSE_GEV_PER_FM * colour / (number_density(t, losses.nf) * sigma * losses.coupling**2)
+        radiated = losses.coupling * radiation.draw_radiated_energy(
+            e, p, m, colour, mu2, free_path, INVERSE_GEV_PER_FM * length, losses.nf, rng
         )
     if e - collided - radiated < _LOWEST_ENERGY:
         radiated = 0.0

@@ -5,38 +5,29 @@ Appending to the record moves it in memory, so particles are held by index acros
 
 import math
 from collections import defaultdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from jettopics.generation.medium.model import append_quenched
+from jettopics.generation.medium.pyquen.walk import Medium
 from jettopics.generation.record import GLUON, hard_outgoing
-
-if TYPE_CHECKING:
-    from jettopics.generation.medium.walk import Medium
 
 _LOWEST_PT = 3.0
 _HIGHEST_ETA = 7.0
-_RADIATED_STATUS, _SCATTERED_STATUS = 51, 52
+_RADIATED_STATUS = 51
 
 
-def quench(event: Any, medium: Medium) -> dict[int, list[int]]:
+def quench(event: Any, medium: Medium, b: float) -> dict[int, list[int]]:
     """Send the showers of the hard partons through the medium.
 
     Returns the indices of the new gluons by that of their emitter. They have no colour until `join_strings`.
     """
     indices = _shower_partons(event)
     before = [(p.px(), p.py(), p.pz(), p.m(), p.id()) for p in map(event.at, indices)]
-    passage = medium.cross(np.array(before, float).reshape(-1, 5))
+    passage = medium.cross(np.array(before, float).reshape(-1, 5), b)
 
-    emitters = []
-    for i, (*_, m, pid), (px, py, pz) in zip(indices, before, passage.momenta.tolist(), strict=True):
-        # The copy is not made a daughter, so that truth labels keep the direction from before the medium.
-        old = event[i]
-        old.statusNeg()
-        e = math.hypot(px, py, pz, m)
-        emitters.append(
-            event.append(pid, _SCATTERED_STATUS, i, 0, 0, 0, old.col(), old.acol(), px, py, pz, e, m)
-        )
+    emitters = [append_quenched(event, i, *p) for i, p in zip(indices, passage.momenta.tolist(), strict=True)]
     radiated = defaultdict(list)
     for parton, px, py, pz in passage.gluons:
         emitter, e = emitters[parton], math.hypot(px, py, pz)
