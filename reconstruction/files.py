@@ -98,13 +98,13 @@ def reconstruct_files(
     return info
 
 
-def refuse_repeated(paths: Iterable[Path]) -> None:
+def refuse_repeated(paths: Iterable[Path | str]) -> None:
     """Raise InputError if a sample lists one file twice, under any names."""
     seen = set()
     for path in paths:
-        if path.resolve() in seen:
+        if (whole := path.resolve() if isinstance(path, Path) else path) in seen:
             raise InputError(f"{path}: the file is given twice, so its jets would count twice")
-        seen.add(path.resolve())
+        seen.add(whole)
 
 
 def _check_arguments(files: Sequence[Path], out: Path, skip_bad: bool) -> None:

@@ -14,6 +14,7 @@ import numpy as np
 from .atomic import atomic_path
 from .errors import InputError
 from .info import FORMAT, NtupleInfo, differences
+from .locations import Location, as_location, is_root, open_root
 
 SUBTRACTED_CHARGED = "subtracted_charged"
 """The charged multiplicity above the subtraction's threshold, less the background's; else 0."""
@@ -28,6 +29,14 @@ SCALARS = {
 }
 CONSTITUENTS = {**dict.fromkeys(("pt", "eta", "phi", "mass"), np.float32), "pid": np.int32}
 COLUMNS = (*SCALARS, *(f"constituent_{name}" for name in CONSTITUENTS))
+TRUE = "true_"
+"""Starts the name of a column at particle level, beside the measured one."""
+TRUE_COLUMNS = tuple(
+    TRUE + name
+    for name in COLUMNS
+    if name not in ("event", "weight", "rank", "label") and "photon" not in name
+)
+"""What the jets of the fast simulation have beside COLUMNS."""
 
 JETS_PER_CHUNK = 20_000
 
@@ -80,17 +89,25 @@ class NtupleWriter:
         self._file = file
         self._pending: list[ak.Array] = []
         self._pending_jets = 0
-        branches = self._branches(concatenate_jets([]))
-        self._tree = file.mktree("jets", {name: column.type.content for name, column in branches.items()})
+        self._tree: Any = None
 
     @staticmethod
     def _branches(jets: ak.Array) -> dict[str, ak.Array]:
         # Zipped lists share one counter branch.
-        constituents = ak.zip({name: jets[f"constituent_{name}"] for name in CONSTITUENTS})
-        return {**{name: jets[name] for name in SCALARS}, "constituent": constituents}
+        branches = {name: jets[name] for name in SCALARS}
+        branches |= {
+            name: jets[name] for name in TRUE_COLUMNS if name in jets.fields and "constituent" not in name
+        }
+        for lists in ("constituent", f"{TRUE}constituent"):
+            if f"{lists}_pt" in jets.fields:
+                branches[lists] = ak.zip({name: jets[f"{lists}_{name}"] for name in CONSTITUENTS})
+        return branches
 
     def _flush(self) -> None:
         jets = concatenate_jets(self._pending)
+        if self._tree is None:
+            types = {name: column.type.content for name, column in self._branches(jets).items()}
+            self._tree = self._file.mktree("jets", types)
         for start in range(0, len(jets), 2 * JETS_PER_CHUNK):
             self._tree.extend(self._branches(ak.to_packed(jets[start : start + 2 * JETS_PER_CHUNK])))
         self._pending, self._pending_jets = [], 0
@@ -117,25 +134,6 @@ def ntuple_writer(path: Path) -> Iterator[NtupleWriter]:
         yield NtupleWriter(file)
 
 
-def is_root(path: Path) -> bool:
-    with path.open("rb") as stream:
-        return stream.read(4) == b"root"
-
-
-@contextmanager
-def open_root(path: Path) -> Iterator[Any]:
-    """Open a ROOT file so that whatever damage does to uproot comes out as a InputError with the path."""
-    import uproot
-
-    if not is_root(path):
-        raise InputError(f"{path}: not a ROOT file")
-    try:
-        with uproot.open({path: None}, array_cache=None, handler=uproot.MultithreadedFileSource) as file:
-            yield file
-    except Exception as error:
-        raise InputError(f"{path}: the ROOT file is cut or damaged ({str(error).splitlines()[0]})") from error
-
-
 def _holds_ntuple(file: Any) -> bool:
     return "jets" in file and "info" in file and file.classname_of("info") == "TObjString"
 
@@ -150,12 +148,12 @@ def is_ntuple(path: Path) -> bool:
 
 def read_info(path: str | Path) -> NtupleInfo:
     """The settings and cut flow of an ntuple file."""
-    if (info := read_header(Path(path))[0]) is None:
+    if (info := read_header(as_location(path))[0]) is None:
         raise InputError(f"{path}: not a jettopics ntuple, which is a ROOT file that holds 'jets' and 'info'")
     return info
 
 
-def read_header(path: Path, tree: str = "jets") -> tuple[NtupleInfo | None, set[str]]:
+def read_header(path: Location, tree: str = "jets") -> tuple[NtupleInfo | None, set[str]]:
     """Any file's record, if it is an ntuple, and the branches of `tree`, if it has such a tree."""
     if not is_root(path):
         return None, set()
@@ -176,9 +174,9 @@ def read_header(path: Path, tree: str = "jets") -> tuple[NtupleInfo | None, set[
     return info, branches
 
 
-def iterate_jets(path: str | Path, columns: Sequence[str] = COLUMNS) -> Iterator[ak.Array]:
+def iterate_jets(path: Location, columns: Sequence[str] = COLUMNS + TRUE_COLUMNS) -> Iterator[ak.Array]:
     """The jets of an ntuple file, in chunks of bounded size."""
-    with open_root(Path(path)) as file:
+    with open_root(path) as file:
         yield from file["jets"].iterate(filter_name=list(columns), step_size=JETS_PER_CHUNK)
 
 

@@ -76,7 +76,7 @@ def run(
     study: Annotated[
         str,
         Argument(
-            help="A TOML file, an earlier results.json, or a preset: quick, paper, spectra or embedded."
+            help="A TOML file, an earlier results.json, or a preset: quick, paper, spectra, embedded or detector."
         ),
     ] = "quick",
     out: Annotated[Path, Option(metavar="DIR", help="The output folder.")] = Path("results"),
@@ -101,7 +101,9 @@ def run(
 
 
 @app.command()
-def init(preset: Annotated[str, Argument(help="quick, paper, spectra or embedded.")] = "quick") -> None:
+def init(
+    preset: Annotated[str, Argument(help="quick, paper, spectra, embedded or detector.")] = "quick",
+) -> None:
     """Print a commented study file."""
     from jettopics.analysis import study_template
 
@@ -275,6 +277,18 @@ def analyze(
     )
     print(f"{results}\n")
     _name_report(out)
+
+
+@app.command()
+def inspect(
+    file: Annotated[
+        str, Argument(metavar="FILE", help="A ROOT or Parquet file, or a root:// or https:// address.")
+    ],
+) -> None:
+    """List the trees, branches and histograms of a file, and propose a map for a study file."""
+    from jettopics.reconstruction.foreign import inspect_file
+
+    print(inspect_file(file))
 
 
 @app.command()

@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from .kappa import KappaEstimate
-from .mixture import Contents
+from .mixture import PRIOR, Contents
 from .quantity import Quantity
 from .uncertain import Alternative, Assumption, Fluctuating, Uncertain, propagate
 
@@ -29,6 +29,9 @@ def uncertain_kappas(estimate: KappaEstimate, first: Contents, second: Contents)
     linear = propagate(lambda a, b: a[:, :-1] @ of_first + b[:, :-1] @ of_second, first.sums, second.sums)
     # A bound or a prior can leave κ's error below its linear response. The noise has κ's whole error.
     scale = stat / np.sqrt(np.diag(linear.stat_covariance()) + 1e-300)
+    if first.binning.corrected:
+        # The estimator saw only stand-ins for the errors of the bins.
+        scale = np.maximum(scale, 1)
     noise = {owner: rows * scale for owner, rows in linear.noise.items()}
     linear = linear.linear(lambda rows: rows * np.minimum(scale, 1))
 
@@ -51,13 +54,15 @@ def uncertain_kappas(estimate: KappaEstimate, first: Contents, second: Contents)
 
 
 def kappa_quantities(estimate: KappaEstimate, kappas: Uncertain) -> tuple[Quantity, Quantity]:
-    """The estimator's own two κ, widened by the variations that `kappas` has met."""
+    """The estimator's own two κ, widened by the variations and any correction that `kappas` has met."""
+
+    corrected = any(isinstance(key.source, Assumption) and key.source.name == PRIOR for key in kappas.shifts)
 
     def widened(own: Quantity, found: Uncertain) -> Quantity:
-        if not (shifts := found.quantity().systematics):
-            return own
-        return replace(
-            found.quantity(within=(0, 1)), error=math.hypot(own.error, *shifts.values()), stat=own.stat
-        )
+        whole = found.quantity(within=(0, 1))
+        if corrected:
+            return whole
+        shifts = whole.systematics.values()
+        return replace(whole, error=math.hypot(own.error, *shifts), stat=own.stat) if shifts else own
 
     return widened(estimate.kappa_ab, kappas[0]), widened(estimate.kappa_ba, kappas[1])

@@ -12,17 +12,20 @@ from .uncertain import Alternative, Uncertain, propagate
 
 ALL = "all"
 KINDS = ("quark", "gluon")
+PRIOR = "detector correction"
+"""The source of error that stands for what a correction for the detector takes from its simulation."""
 
 
 @dataclass(frozen=True, eq=False)
 class Binning:
-    """An observable's bins. A profile is a mean per jet; the other marks are those of `Histogram`."""
+    """An observable's bins. A profile is a mean per jet, `corrected` is for the detector; see also `Histogram`."""
 
     edges: Array
     profile: bool = False
     unfolded: bool = False
     underflow: bool = False
     overflow: bool = False
+    corrected: bool = False
 
     def density(self, per_jet: np.ndarray) -> np.ndarray:
         """Means per jet as they are shown: over the bin width, and with unit area unless a profile."""
@@ -80,9 +83,17 @@ class Mixture:
         return jets.value.item() ** 2 / variance if variance > 0 else np.inf if self.has() else 0.0
 
     def histogram(self, kind: str = ALL) -> Histogram:
-        """That of the separating observable."""
+        """That of the separating observable.
+
+        A correction for the detector leaves the bins smooth and strongly correlated. So they are given the errors of
+        counts whose total is as precise, from which the estimators can tell how far into the tails to go.
+        """
         binning, sums = self.parts[kind, None].binning, self.parts[kind, None].sums[:-1]
         covariance = sums.stat_covariance()
+        if binning.corrected and self.has(kind):
+            covariance = np.diag(
+                np.diag(covariance) + np.abs(sums.value) * covariance.sum() / sums.value.sum()
+            )
         return Histogram(
             binning.edges,
             sums.value,

@@ -11,7 +11,7 @@ from .histogram import Histogram
 from .matching import MATCHING
 from .mixture import ALL, Binning, Contents, Mixture
 from .replicas import REPLICAS, dealt, histogram_replicas
-from .uncertain import Alternative, Uncertain
+from .uncertain import Uncertain
 
 # Keeps the matrix of one chunk's contributions to some tens of MB.
 EVENTS_PER_CHUNK = 100_000
@@ -19,10 +19,15 @@ EVENTS_PER_CHUNK = 100_000
 
 @dataclass(frozen=True, eq=False)
 class PerJet:
-    """An observable's bins, and for each jet its value or, for a profile, its row of bin contents."""
+    """An observable's bins, and for each jet its value or, for a profile, its row of bin contents.
+
+    Attributes:
+        overflow: The values were cut off at the last bin.
+    """
 
     edges: np.ndarray
     values: np.ndarray
+    overflow: bool = False
 
     def __post_init__(self) -> None:
         for name in ("edges", "values"):
@@ -77,15 +82,34 @@ class Sample:
                 if block is not None:
                     columns = np.append(block.start + np.arange(len(block.binning.edges) - 1), block.jets)
                     indices = pt_bin * sample.sums.shape[1] + columns
-                    sums = Uncertain.of_sums(sample.sums.ravel(), sample.covariance, indices)
-                    noise: dict[Alternative | None, np.ndarray] = {None: sample.replicas[:, indices]}
-                    sums = replace(sums, noise=noise)
-                    if sample.mismatch is not None:
-                        sums += Uncertain.assumed(
-                            MATCHING, sample.mismatch[indices], sample.mismatch[indices]
-                        )
-                    parts[kind, name] = Contents(block.binning, sums)
+                    parts[kind, name] = Contents(block.binning, sample.uncertain(indices))
         return Mixture(parts)
+
+    def uncertain(self, indices: np.ndarray) -> Uncertain:
+        """These among the sums of all pT bins, with all that they depend on."""
+        sums = replace(
+            Uncertain.of_sums(self.sums.ravel(), self.covariance, indices),
+            noise={None: self.replicas[:, indices]},
+        )
+        if self.mismatch is None:
+            return sums
+        return sums + Uncertain.assumed(MATCHING, self.mismatch[indices], self.mismatch[indices])
+
+    def minus(self, other: Sample, scale: np.ndarray | float) -> Sample:
+        """Less an independent sample with the same bins, times `scale` or one for each pT bin."""
+        factors = np.broadcast_to(np.reshape(scale, (-1, 1)), self.sums.shape).ravel()
+        mismatch = self.mismatch
+        if mismatch is not None and other.mismatch is not None:
+            mismatch = mismatch - factors * other.mismatch
+        return replace(
+            self,
+            sums=self.sums - factors.reshape(self.sums.shape) * other.sums,
+            covariance=scipy.sparse.csr_array(
+                self.covariance + other.covariance * factors * factors[:, None]
+            ),
+            replicas=self.replicas - factors * other.replicas,
+            mismatch=mismatch,
+        )
 
     @classmethod
     def from_histograms(
@@ -191,12 +215,14 @@ class Sample:
         event = np.arange(count) if event is None else np.asarray(event)
         pt = pt or PerJet(np.arange(2), np.zeros(count))
         parts = [
-            PerJet(part.edges, np.clip(part.values, *part.edges[[0, -1]])) for part in separating.values()
+            replace(part, values=np.clip(part.values, *part.edges[[0, -1]])) for part in separating.values()
         ]
         parts += substructure.values()
         starts = np.cumsum([0, *(len(part.edges) - 1 for part in parts)]).tolist()
         blocks = [
-            Block(Binning(part.edges, profile=part.values.ndim == 2), start, starts[-1])
+            Block(
+                Binning(part.edges, profile=part.values.ndim == 2, overflow=part.overflow), start, starts[-1]
+            )
             for part, start in zip(parts, starts, strict=False)
         ]
         named = (

@@ -25,7 +25,7 @@ from ..results.records import (
     Spectrum,
     Truth,
 )
-from .doubts import doubts
+from .doubts import doubts, failed_tests
 
 # Jets that start this far above the window's lower end were cut before: a falling spectrum would crowd there.
 LATE_START = 1.02
@@ -43,6 +43,7 @@ def entry(fit: Fit, calibration: Fit | None, spectra: bool) -> Result | Refusal:
         "smearing": fit.smearing,
         "background": system.background,
         "observable": fit.observable,
+        "level": system.level,
         "swapped": fit.swapped,
         "a": _input(names[0], best.a, fit.cross_sections.get("a")),
         "b": _input(names[1], best.b, fit.cross_sections.get("b")),
@@ -50,7 +51,7 @@ def entry(fit: Fit, calibration: Fit | None, spectra: bool) -> Result | Refusal:
         "spectra": {role: _spectrum(fit, role) for role in fit.cross_sections if spectra},
     }
     if isinstance(best, NoTopics):
-        return Refusal(**common, reason=best.reason, notes=tuple(notes))
+        return Refusal(**common, reason=best.reason, notes=(*notes, *failed_tests(fit)))
 
     if isinstance(found := fit.found, Topics):
         common |= _independent_demixing(found) | {"parton_fractions": _converted(found, calibration)}
@@ -124,6 +125,7 @@ def _remarks(fit: Fit, spectra: bool) -> Iterator[str]:
     """What the user should know from the records of the ntuples, or from the jets of trees."""
     for role, sample in fit.sums.samples.items():
         name = fit.system.samples[role].name
+        yield from (f"{name}: {note}" for note in sample.notes)
         if not (info := sample.record.get("info")):
             if fit.pt and sample.outline and (start := sample.outline.ends("pt")[0]) > LATE_START * fit.pt[0]:
                 yield f"{name}: its jets start at {start:.3g} GeV, and so fill only a part of the pT window."

@@ -15,7 +15,18 @@ from ..fitting.records import Fit, NoTopics
 from ..planning.comparability import VARIED, why_no_variation, why_not_divided
 from ..planning.recipe import SampleRequest
 from ..planning.records import Background, Plan, SystemPlan
-from ..results.records import Entry, MatchedSpectra, Modification, Provenance, Raa, Refusal, Result, Results
+from ..results.records import (
+    Entry,
+    Findings,
+    MatchedSpectra,
+    Modification,
+    Provenance,
+    Raa,
+    Refusal,
+    Result,
+    Results,
+)
+from .doubts import corrections
 from .entries import entry
 from .ratios import modification, raa
 
@@ -28,6 +39,27 @@ def compare(plan: Plan, fits: Sequence[Fit]) -> Results:
     A variation shifts each fit, and the shift goes through every formula. So what is common to the parts of a
     ratio cancels.
     """
+    levels = {
+        beside: [fit for fit in fits if fit.system.beside == beside]
+        for beside in (None, "detector", "generator")
+    }
+    best, detector, generator = (_findings(plan, own) if own else None for own in levels.values())
+    assert best
+    nominal = {fit.system: fit for fit in levels[None] if not fit.system.variation}
+    return Results(
+        provenance=_with_generated(plan.provenance, fits),
+        axes={name: axis for system in plan.systems for name, axis in system.observables.axes().items()},
+        **dict(best),
+        matching=tuple(
+            found for fit in nominal.values() if isinstance(found := fit.sums.matching, MatchedSpectra)
+        ),
+        corrections=tuple(found for fit in nominal.values() for found in corrections(fit)),
+        detector_level=detector,
+        generator_level=generator,
+    )
+
+
+def _findings(plan: Plan, fits: Sequence[Fit]) -> Findings:
     by_system: dict[SystemPlan, list[Fit]] = defaultdict(list)
     for fit in fits:
         by_system[fit.system].append(fit)
@@ -72,17 +104,8 @@ def compare(plan: Plan, fits: Sequence[Fit]) -> Results:
                     if cause
                     else raa(fit, baseline, fields, plan.spectra)
                 )
-    return Results(
-        provenance=_with_generated(plan.provenance, fits),
-        axes={name: axis for system in plan.systems for name, axis in system.observables.axes().items()},
-        results=tuple(entries.values()),
-        modification=tuple(modifications),
-        raa=tuple(filter(None, raas)),
-        matching=tuple(
-            found
-            for system, (first, *_) in by_system.items()
-            if not system.variation and isinstance(found := first.sums.matching, MatchedSpectra)
-        ),
+    return Findings(
+        results=tuple(entries.values()), modification=tuple(modifications), raa=tuple(filter(None, raas))
     )
 
 
@@ -135,7 +158,7 @@ def _verdict(fit: Fit) -> Fractions | KappaResult:
 
 def _like_place(system: SystemPlan, baseline: str, plan: Plan) -> tuple[str, Background]:
     """The baseline in the same background as the system, where the study has it so."""
-    nominal = {one.place: one for one in plan.systems if not one.variation}
+    nominal = {one.place: one for one in plan.systems if not one.variation and one.beside == system.beside}
     if system.link and (via := nominal[system.link[:2]].link) and not via.quenched and via.system == baseline:
         return system.link[:2]
     return (baseline, system.background) if (baseline, system.background) in nominal else (baseline, "none")

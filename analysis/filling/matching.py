@@ -60,7 +60,9 @@ def matched(
         return matching
     assert system.matched_in
     boson, other = _kinematics(system, tables)
-    for role in [role for role, sample in system.jet_samples.items() if sample.has_boson]:
+    for role in [
+        role for role, sample in {**system.jet_samples, **system.simulation}.items() if sample.has_boson
+    ]:
         columns = tables[role].columns
         factors = matching.weights(columns["photon_pt"], columns.get("eta", np.zeros(1)))
         columns["unmatched"], columns["weight"] = columns["weight"], columns["weight"] * factors

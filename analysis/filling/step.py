@@ -11,7 +11,8 @@ from threadpoolctl import threadpool_limits
 from jettopics.reconstruction import InputError, Observable
 from jettopics.reconstruction.atomic import atomic_path
 from jettopics.topics import Histogram
-from jettopics.topics.binning import substructure_edges
+from jettopics.topics.binning import separating_edges, substructure_edges
+from jettopics.topics.matching import Matching
 
 from ..planning.jet_sources import JetSource, generated_source
 from ..planning.provenance import ntuple_record
@@ -20,8 +21,10 @@ from ..planning.records import Plan, SystemPlan
 from ..runtime.digests import digest
 from ..runtime.folder import Folder
 from ..runtime.progress import progress_display
+from .habits import mend_habits
 from .matching import chosen_matchings, matched
-from .summing import histogram_sums, jet_sums, scored
+from .responses import SimulationMaker, pt_bins, response_of
+from .summing import histogram_sums, jet_sums, known_observable, scored, unmatching
 from .sums import Sums, SystemSums
 from .tables import SourceReader, TableMaker
 
@@ -73,28 +76,76 @@ def _filled(systems: Sequence[SystemPlan], ntuples: Mapping[str, Path]) -> Itera
     by_source: dict[str, SourceReader] = {}
     readers: dict[tuple[SystemPlan, str], SourceReader] = {}
     for system in systems:
-        for role, sample in system.jet_samples.items():
+        for role, sample in {**system.jet_samples, **system.simulation}.items():
             if (source := sample.source).digest not in by_source:
                 by_source[source.digest] = SourceReader(opened(source))
             readers[system, role] = by_source[source.digest]
-            readers[system, role].makers[system, role] = TableMaker(system, role)
+            maker = SimulationMaker if role in system.simulation else TableMaker
+            readers[system, role].makers[system, role] = maker(system, role)
 
     edges = _substructure_edges(
         {place: reader for place, reader in readers.items() if not place[0].variation}
     )
     nominal: dict[Hashable, Histogram] = {}
     for system in systems:
-        tables = {role: readers[system, role].table(system, role) for role in system.jet_samples}
-        matching = system.matched_in and matched(system, tables, matchings[system.matched_in.key])
-        unclassified = scored(system, tables)
-        samples = {role: jet_sums(system, tables, role, edges) for role in tables} or histogram_sums(
-            system, nominal
+        if system.jet_samples:
+            own = {role: reader for (owner, role), reader in readers.items() if owner is system}
+            yield (
+                system.key,
+                _of_jets(system, own, edges, matchings[system.matched_in.key] if system.matched_in else None),
+            )
+        else:
+            yield system.key, SystemSums(samples=histogram_sums(system, nominal))
+
+
+def _of_jets(
+    system: SystemPlan,
+    readers: Mapping[str, SourceReader],
+    edges: dict[Hashable, np.ndarray],
+    weights: Matching | str | None,
+) -> SystemSums:
+    tables = {role: reader.table(system, role) for role, reader in readers.items()}
+    findings = list(mend_habits(system, tables))
+    matching = matched(system, tables, weights) if weights else None
+    simulation = {role[-1]: tables.pop(role) for role in system.simulation}
+    unclassified = scored(system, tables)
+    bins = pt_bins(system, tables, simulation) if simulation else None
+    samples = {
+        role: jet_sums(system, tables, role, edges, bins.measured if bins else None) for role in tables
+    }
+    del tables
+    for role, sample in samples.items():
+        source = readers[role].source
+        sample.notes = [*source.notes, *(finding for owner, finding in findings if owner == role)]
+        sample.notes += [
+            f"{count:,} jets are left out, since they {why}."
+            for why, count in source.left_out.items()
+            if count
+        ]
+        if source.info:
+            sample.picobarn, sample.record = source.info.picobarn, ntuple_record(source.info)
+
+    responses, true_edges = {}, {}
+    for name, sigma in system.blocks if simulation else ():
+        if (place := (*system.place, name, sigma, True)) not in edges:
+            values = [
+                table.values[f"true_{name}"][table.columns["true_pt"] > 0] for table in simulation.values()
+            ]
+            observable = known_observable(system, name)
+            edges[place] = separating_edges(
+                np.concatenate(values), observable.counting, observable.edges
+            ).astype(float)
+        true_edges[name] = edges[place]
+    for role, table in simulation.items():
+        assert bins
+        # A background sample has taken the fakes out of the data.
+        with_fakes = f"background_{role}" not in samples
+        responses[role] = response_of(
+            system, table, samples[role].sums, bins, true_edges, with_fakes=with_fakes
         )
-        for role in tables:
-            if info := readers[system, role].source.info:
-                samples[role].picobarn, samples[role].record = info.picobarn, ntuple_record(info)
-        del tables
-        yield system.key, SystemSums(samples=samples, unclassified=unclassified, matching=matching)
+        truly = unmatching(system, table.columns, "true_pt") / unmatching(system, table.columns, "pt")
+        samples[role].unmatching = (truly * samples[role].unmatching).tolist()
+    return SystemSums(samples=samples, unclassified=unclassified, matching=matching, responses=responses)
 
 
 def _substructure_edges(readers: Mapping[tuple[SystemPlan, str], SourceReader]) -> dict[Hashable, np.ndarray]:
@@ -103,10 +154,9 @@ def _substructure_edges(readers: Mapping[tuple[SystemPlan, str], SourceReader]) 
     observables: dict[str, Observable] = {}
     for (system, role), reader in readers.items():
         observables |= system.observables.substructure
-        for jets in reader.first_jets():
-            for name, found in (
-                reader.makers[system, role].measured(jets, list(system.observables.substructure)).items()
-            ):
+        maker = reader.makers[system, role]
+        for jets in (view for first in reader.first_jets() for view in maker.views(first)):
+            for name, found in maker.measured(jets, list(system.observables.substructure)).items():
                 values[name].append(found)
     return {
         name: substructure_edges(np.concatenate(parts), observables[name].counting, observables[name].edges)

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from jettopics.reconstruction import standard_observables
+from jettopics.reconstruction import Observable, standard_observables
 from jettopics.reconstruction.labels import is_gluon, is_quark
 from jettopics.reconstruction.outline import Outline
 from jettopics.topics import Histogram, InseparableError, PerJet, Sample
@@ -19,6 +19,8 @@ from jettopics.topics.smearing import smear_histograms
 
 from ..planning.observables import CLASSIFIER, POOLED_CLASSIFIER
 from ..planning.records import HistogramSample, SystemPlan
+from .habits import is_cut_off
+from .responses import with_flows
 from .sums import POOLED, SampleSums, block_name
 from .tables import JetTable
 
@@ -71,20 +73,42 @@ def scored(system: SystemPlan, tables: Mapping[str, JetTable]) -> dict[int, str]
 
 
 def jet_sums(
-    system: SystemPlan, tables: Mapping[str, JetTable], role: str, edges: dict[Hashable, np.ndarray]
+    system: SystemPlan,
+    tables: Mapping[str, JetTable],
+    role: str,
+    edges: dict[Hashable, np.ndarray],
+    measured_pt: np.ndarray | None = None,
 ) -> SampleSums:
-    """The sums of one sample. `edges` has the bins of the substructure, and keeps the others for the variations."""
+    """The sums of one sample. `edges` has the bins of the substructure, and keeps the others for the variations.
+
+    A sample that is to be corrected is summed in the bins of `measured_pt`, and keeps the jets beyond all other bins.
+    """
     table, columns = tables[role], tables[role].columns
     trainings: dict[int, dict[str, PerJet]] = defaultdict(dict)
-    known = {POOLED_CLASSIFIER: CLASSIFIER, **standard_observables(), **system.observables.separating}
     for name, sigma in system.blocks:
-        observable, place = known[name], (system.name, system.background, name, sigma)
+        place, is_count = (
+            (*system.place, name, sigma, system.beside == "generator"),
+            known_observable(system, name).counting,
+        )
+        both = [_smeared(tables[side], name, sigma)[0] for side in "ab"]
+        cut_off = is_count and not system.jet_samples[role].source.info and any(map(is_cut_off, both))
         if place not in edges:
-            both = np.concatenate([_smeared(tables[side], name, sigma)[0] for side in "ab"])
-            edges[place] = separating_edges(both, observable.counting, observable.edges)
+            found = separating_edges(np.concatenate(both), is_count, known_observable(system, name).edges)
+            edges[place] = found[found < max(map(np.max, both)) + 1] if cut_off else found
         for training, values in enumerate(_smeared(table, name, sigma)):
-            trainings[training][block_name(name, sigma)] = PerJet(edges[place], values)
+            trainings[training][block_name(name, sigma)] = PerJet(edges[place], values, overflow=cut_off)
     pt = PerJet(np.unique(np.array(system.windows)), columns["pt"]) if len(system.windows) > 1 else None
+    substructure = {name: PerJet(edges[name], table.values[name]) for name in system.observables.substructure}
+    labels = {"quark": is_quark(columns["label"]), "gluon": is_gluon(columns["label"])}
+    if measured_pt is not None:
+        pt, labels = PerJet(measured_pt, columns.get("pt", np.ones(len(columns["weight"])))), {}
+        for name, part in substructure.items():
+            if part.values.ndim == 1:
+                wider = with_flows(part.edges)
+                values = np.where(
+                    part.values == part.edges[-1], part.edges[-2], part.values.clip(*wider[[0, -1]])
+                )
+                substructure[name] = PerJet(wider, values)
     summed = partial(
         Sample.from_jets,
         weight=columns["weight"],
@@ -94,27 +118,43 @@ def jet_sums(
         mismatch=columns.get("mismatch"),
         seed=system.derived_seed("replicas", role),
     )
-    substructure = {name: PerJet(edges[name], table.values[name]) for name in system.observables.substructure}
-    sums = summed(
-        trainings.pop(0), substructure, quark=is_quark(columns["label"]), gluon=is_gluon(columns["label"])
-    )
-    physical = columns.get("unmatched", columns["weight"])
-    totals = (
-        np.histogram(pt.values, pt.edges, weights=w)[0] if pt else w.sum(keepdims=True)
-        for w in (physical, columns["weight"])
-    )
-    before, after = totals
+    sums = summed(trainings.pop(0), substructure, quark=labels.get("quark"), gluon=labels.get("gluon"))
+    outlined: dict[str, np.ndarray] = {
+        name: columns[name] for name in ("fingerprint", "pt", "eta") if name in columns
+    }
+    outlined["weight"] = columns.get("unmatched", columns["weight"])
+    if measured_pt is not None and system.windows[0] and system.windows[-1]:
+        reported = (columns["pt"] > system.windows[0][0]) & (columns["pt"] < system.windows[-1][1])
+        outlined = (
+            {name: values[reported] for name, values in outlined.items()} if reported.any() else outlined
+        )
     return SampleSums(
         sums=sums,
         retrained=list(map(summed, trainings.values())),
-        outline=Outline.of(columns | {"weight": physical}),
-        unmatching=np.divide(before, after, out=np.ones(len(after)), where=after != 0).tolist(),
+        outline=Outline.of(outlined),
+        unmatching=unmatching(system, columns, "pt").tolist(),
     )
+
+
+def known_observable(system: SystemPlan, name: str) -> Observable:
+    return {POOLED_CLASSIFIER: CLASSIFIER, **standard_observables(), **system.observables.separating}[name]
+
+
+def unmatching(system: SystemPlan, columns: Mapping[str, np.ndarray], pt: str) -> np.ndarray:
+    """In each reported bin of this column, the summed weight before the matching over that after it."""
+    if "unmatched" not in columns:
+        return np.ones(len(system.windows))
+    edges = np.unique(np.array([window or (1e-30, np.inf) for window in system.windows]))
+    before, after = (
+        np.histogram(columns[pt], edges, weights=columns[name])[0] for name in ("unmatched", "weight")
+    )
+    return np.divide(before, after, out=np.ones(len(after)), where=after != 0)
 
 
 def _smeared(table: JetTable, observable: str, sigma: float) -> np.ndarray:
     """(trainings, jets); only the classifier has more than one training."""
-    return np.atleast_2d(table.values[observable].T + sigma * table.columns["noise"])
+    values = np.atleast_2d(table.values[observable].T)
+    return values + sigma * table.columns["noise"] if sigma else values
 
 
 def histogram_sums(system: SystemPlan, earlier: dict[Hashable, Histogram]) -> dict[str, SampleSums]:

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from jettopics.reconstruction.outline import Outline
 from jettopics.topics import Sample
+from jettopics.topics.correction import CorrectionTests, Response
 
 from ..results.records import MatchedSpectra
 
@@ -33,6 +34,7 @@ class SampleSums(BaseModel):
     outline: Outline | None = None
     record: dict[str, Any] = {}
     unmatching: list[float]
+    notes: list[str] = []
 
 
 class SystemSums(BaseModel):
@@ -41,11 +43,15 @@ class SystemSums(BaseModel):
     Attributes:
         unclassified: The pT bins in which the classifier failed, with the reason. POOLED stands for all together.
         matching: How the spectra were matched, or else why they could not be.
+        responses: Those of "a" and "b" from simulated jets. The samples are then in their measured bins.
+        tests: Those of the correction for the detector, once `fit` has made it.
     """
 
     samples: dict[str, SampleSums]
     unclassified: dict[int, str] = {}
     matching: MatchedSpectra | str | None = None
+    responses: dict[str, Response] = {}
+    tests: dict[str, list[CorrectionTests]] = {}
 
     @property
     def outlines(self) -> dict[str, Outline | None]:

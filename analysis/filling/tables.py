@@ -8,16 +8,18 @@ from itertools import chain, islice
 import awkward as ak
 import numpy as np
 
-from jettopics.reconstruction import InputError, Observable, standard_observables
+from jettopics.reconstruction import InputError, JetSettings, Observable, standard_observables
 from jettopics.reconstruction.detector import rescaled, with_lost_tracks, with_zg
 from jettopics.reconstruction.features import feature_columns, jet_features
-from jettopics.reconstruction.ntuple import COLUMNS
+from jettopics.reconstruction.ntuple import COLUMNS, TRUE
 from jettopics.reconstruction.outline import IDENTIFYING, fingerprints
 from jettopics.reconstruction.recutting import CUT_COLUMNS, passes_cuts
+from jettopics.reconstruction.settings import NO_LIMIT
 
+from ..planning.corrections import SHARED_COLUMNS
 from ..planning.jet_sources import JetSource
 from ..planning.observables import CLASSIFIER, POOLED_CLASSIFIER
-from ..planning.records import JetSample, SystemPlan
+from ..planning.records import MEASURED_REACH, JetSample, SystemPlan
 
 KEPT_COLUMNS = ("event", "weight", "label", "pt", "eta", "photon_pt", "noise", "fingerprint", "identity")
 # The bins of the substructure follow this many jets of each sample. They show a share of 2% to a tenth.
@@ -39,11 +41,28 @@ class JetTable:
     values: dict[str, np.ndarray]
 
 
+def true_jets(jets: ak.Array) -> ak.Array:
+    """The true side of simulated jets, under the usual names."""
+    shared = {name: jets[name] for name in SHARED_COLUMNS if name in jets.fields}
+    true = {name.removeprefix(TRUE): jets[name] for name in jets.fields if name.startswith(TRUE)}
+    return ak.zip(shared | true, depth_limit=1)
+
+
+def _read_window(system: SystemPlan) -> tuple[float, float]:
+    """The measured pT that a correction may use, whatever the jet energy scale turns out to be."""
+    assert system.correction
+    low, high = system.jet_samples["a"].selection.pt
+    return system.correction.measured_pt or (low / MEASURED_REACH**3, min(high * MEASURED_REACH**2, NO_LIMIT))
+
+
 class TableMaker:
     """Distorts, cuts and measures the jets of one sample of a system, a chunk at a time."""
 
     def __init__(self, system: SystemPlan, role: str) -> None:
-        self.sample: JetSample = system.jet_samples[role]
+        self.sample: JetSample = {**system.jet_samples, **system.simulation}[role]
+        self.selection = self.sample.selection
+        if system.correction:
+            self.selection = self.selection.model_copy(update={"pt": _read_window(system)})
         self.observables = system.observables.all
         blocks = dict(system.blocks)
         if "multiplicity" in blocks or system.matched_in:
@@ -60,12 +79,25 @@ class TableMaker:
             *(COLUMNS * self._loses_tracks),
         }
         self.needed.update(*(observable.needs or COLUMNS for observable in self.observables.values()))
+        if self.sample.truly or role in system.simulation:
+            self.needed |= {TRUE + name for name in self.needed}
         self._noise, self._scales, self._tracks = np.random.default_rng(system.derived_seed(role)).spawn(3)
         self._columns: dict[str, list[np.ndarray]] = defaultdict(list)
         self._values: dict[str, list[np.ndarray]] = defaultdict(list)
 
+    def views(self, jets: ak.Array) -> list[ak.Array]:
+        """The jets whose observables it measures, whatever the cuts."""
+        jets = true_jets(jets) if self.sample.truly else jets
+        # The fast simulation has rows for misses and fakes.
+        return [jets[jets["pt"] > 0] if TRUE + "pt" in self.sample.columns else jets]
+
+    def passes(self, jets: ak.Array, selection: JetSettings) -> np.ndarray:
+        # A tree's selection has photon cuts only if it has photons.
+        info = self.sample.source.info
+        return passes_cuts(jets, info.process if info else "gamma-jet", selection)
+
     def add(self, jets: ak.Array) -> None:
-        sample = self.sample
+        sample, (jets,) = self.sample, self.views(jets)
         for name in filter(jets.fields.__contains__, ("weight", "pt", "eta")):
             _require_finite(np.asarray(jets[name]), jets, f"{sample.name}: the {name}")
         jets = ak.with_field(jets, fingerprints(jets), "fingerprint")
@@ -77,10 +109,7 @@ class TableMaker:
             sample.detector,
             self._scales,
         )
-        # A tree's selection has photon cuts only if it has photons.
-        passes = passes_cuts(
-            jets, sample.source.info.process if sample.source.info else "gamma-jet", sample.selection
-        )
+        passes = self.passes(jets, self.selection)
         if not passes.any():
             return
         jets = jets if passes.all() else ak.to_packed(jets[passes])

@@ -45,7 +45,7 @@ class _Linker:
 
     def __init__(self, fits: Mapping[SystemPlan, Sequence[Fit]]) -> None:
         self._fits = fits
-        self._systems = {(system.variation, system.place): system for system in fits}
+        self._systems = {(system.variation, system.beside, system.place): system for system in fits}
         self._found: dict[SystemPlan, Fractions | str | None] = {}
         self._anchored: dict[tuple[object, ...], Fractions] = {}
 
@@ -64,7 +64,7 @@ class _Linker:
 
     def _target(self, system: SystemPlan) -> SystemPlan:
         assert system.link
-        return self._systems[system.variation, system.link[:2]]
+        return self._systems[system.variation, system.beside, system.link[:2]]
 
     def _pairs(self, system: SystemPlan, block: str) -> list[MixturePair]:
         first, second = "ba" if self._swapped(system) else "ab"
@@ -110,7 +110,7 @@ class _Linker:
         return replace(self._anchors(system), status="unreliable", reason=doubt)
 
     def _anchors(self, system: SystemPlan) -> Fractions:
-        if (key := (system.key, system.purity, system.estimator)) not in self._anchored:
+        if (key := (system.fit_key, system.estimator)) not in self._anchored:
             unusable = {CLASSIFIER.name} | (
                 {POOLED_CLASSIFIER} if POOLED in self._sums(system).unclassified else set()
             )

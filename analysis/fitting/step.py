@@ -16,50 +16,70 @@ from ..filling.sums import Sums, SystemSums, block_name
 from ..planning.comparability import why_not_demixed
 from ..planning.observables import CLASSIFIER
 from ..planning.records import Plan, SystemPlan
-from ..runtime.progress import progress_display
+from ..runtime.progress import Progress, progress_display
 from ..runtime.workers import Workers, local_workers
 from .linking import with_shared_fractions
 from .mixtures import cross_sections, mixtures_of
+from .preparing import corrected, without_backgrounds
 from .records import Fit, NoTopics
 
 
 def fit(plan: Plan, sums: Sums, *, workers: int | Workers | None = None, progress: bool = True) -> list[Fit]:
-    """Subtract sidebands, find the topics, and link the systems.
+    """Subtract backgrounds and sidebands, correct for the detector, find the topics, and link the systems.
 
-    The sums serve any plan that differs only in its estimator, purity or normalisation.
+    The sums serve any plan that differs only in its estimator, purity, normalisation or method of correction.
     """
-    jobs = {}
-    for system in plan.systems:
-        if (own := sums.systems.get(system.key)) is None:
-            raise InputError(
-                f"the sums of {system.name} were filled for other samples or settings; fill them again"
-            )
-        measurements = [
-            (name, sigma, system.observables.separating[name].quark_side)
-            for name, sigma in system.measurements
-        ]
-        cause = why_not_demixed(system, own.outlines)
-        jobs[_job_key(system)] = partial(
-            _fit_system, own, measurements, system.purity, system.estimator, system.seed, cause
-        )
     with local_workers(workers) as pool, progress_display(progress) as display:
+        prepared, jobs = _prepared(plan, sums, pool, display), {}
+        for system in plan.systems:
+            own = prepared[system.fit_key]
+            measurements = [
+                (name, sigma, system.observables.separating[name].quark_side)
+                for name, sigma in system.measurements
+            ]
+            cause = why_not_demixed(system, own.outlines)
+            # A variation that leaves these as they are needs no fit of its own.
+            jobs[system.fit_key, system.estimator] = partial(
+                _fit_system, own, measurements, system.purity, system.estimator, system.seed, cause
+            )
         done = dict(
             zip(jobs, pool.run(list(jobs.values()), display.bar("finding topics", len(jobs))), strict=True)
         )
 
     fits: dict[SystemPlan, list[Fit]] = defaultdict(list)
     for system in plan.systems:
-        own, places = sums.systems[system.key], product(enumerate(system.windows), system.measurements)
-        for ((pt_bin, pt), measurement), found in zip(places, done[_job_key(system)], strict=True):
+        own, places = prepared[system.fit_key], product(enumerate(system.windows), system.measurements)
+        for ((pt_bin, pt), measurement), found in zip(
+            places, done[system.fit_key, system.estimator], strict=True
+        ):
             sigmas = cross_sections(system, own, pt_bin, found.a, found.b, found.swapped)
             fits[system].append(Fit(system, own, pt, *measurement, found, sigmas))
     with threadpool_limits(1):
         return with_shared_fractions(fits)
 
 
-def _job_key(system: SystemPlan) -> tuple[str, float, EstimatorSettings]:
-    """A variation that leaves these as they are needs no fit of its own."""
-    return system.key, system.purity, system.estimator
+def _prepared(plan: Plan, sums: Sums, pool: Workers, display: Progress) -> dict[str, SystemSums]:
+    """The sums from which each system is demixed, by its `fit_key`."""
+    for system in plan.systems:
+        if system.key not in sums.systems:
+            raise InputError(
+                f"the sums of {system.name} were filled for other samples or settings; fill them again"
+            )
+    true = {system.place: sums.systems[system.key] for system in plan.systems if system.beside == "generator"}
+    prepared, jobs = {}, {}
+    for system in plan.systems:
+        own = prepared[system.fit_key] = without_backgrounds(system, sums.systems[system.key])
+        if system.correction:
+            own = own.model_copy(update={"responses": own.responses or dict(system.responses)})
+            twin, seed = true.get(system.place), system.derived_seed("split")
+            jobs[system.fit_key] = partial(
+                corrected, own, system.correction, system.purity, twin, system.place, seed
+            )
+    if jobs:
+        prepared |= zip(
+            jobs, pool.run(list(jobs.values()), display.bar("correcting", len(jobs))), strict=True
+        )
+    return prepared
 
 
 def _fit_system(

@@ -43,7 +43,9 @@ def split_source(source: str | Path) -> tuple[Path, str | None]:
     ends = [len(text), *(colon.start() for colon in re.finditer(":", text))]
     end = next((end for end in ends if Path(text[:end]).is_file()), None)
     if end is None:
-        found = re.search(r"\.(root|csv|tsv|txt|dat|ya?ml|json|yoda|gz|zip)(?=:|$)", text, re.IGNORECASE)
+        found = re.search(
+            r"\.(root|parquet|csv|tsv|txt|dat|ya?ml|json|yoda|gz|zip)(?=:|$)", text, re.IGNORECASE
+        )
         found = found or re.search(r"(?<=..)(?=:[^:/\\]*$)", text)
         end = found.end() if found else len(text)
     return Path(text[:end]), text[end + 1 :] or None
@@ -119,6 +121,14 @@ def has_pt_axis(source: str | Path) -> bool:
     """Whether a window of pT acts on it."""
     with _opened(source, matrices=False) as (readers, name, ranges):
         return "pt" in ranges if ranges else isinstance(readers[name](), Grid)
+
+
+def read_grid(source: str | Path) -> Grid:
+    """A histogram of two axes, with its flow bins."""
+    with _opened(source, matrices=False) as (readers, name, _):
+        if not isinstance(grid := readers[name](), Grid) or len(grid.edges) != 2:
+            raise InputError("it is no histogram of two axes")
+        return grid
 
 
 def read_covariance(source: str | Path, histogram: Histogram) -> Histogram:

@@ -45,7 +45,8 @@ NUMBERS = {
 }
 ERRORS = (
     "The error stat is statistical; sys,estimator is that of the estimator of kappa (model, mode, range and "
-    "method) and of what a link assumes; each sys,variation is the largest shift under one source of variations. "
+    "method) and of what a link and a correction for the detector assume; "
+    "each sys,variation is the largest shift under one source of variations. "
     "They add in quadrature."
 )
 # A table's name, description and variables, and the matrices if it is a table of covariances.
@@ -105,6 +106,7 @@ def _column(title: str, entries: Sequence[Entry], jets: str | None = None) -> Va
         "baseline": baseline,
         "topics from": entry.observable,
         "method": entry.method,
+        "level": entry.level,
         "jets": jets,
     }
     for name, value in qualifiers.items():

@@ -8,9 +8,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from ..results.grouping import full_name, one_per_link
+from ..results.grouping import by_level, full_name, one_per_link
 from ..results.records import Results
-from ..results.wording import fraction_source, has_own_reason, measured
+from ..results.wording import correction_method, fraction_source, has_own_reason, measured
 from .breakdown import error_table
 from .figures.catalogue import PlannedFigure
 
@@ -28,12 +28,18 @@ def write_report(results: Results, figures: Sequence[PlannedFigure], figure_fold
     environment.filters |= {
         "measured": measured,
         "source": fraction_source,
+        "method": correction_method,
         "number": lambda value, form: "–" if value is None else format(value, form),
         "name": partial(full_name, results=results),
         "has_own_reason": partial(has_own_reason, results=results),
         "picture": lambda plan: _picture(figure_folder / f"{plan.name}.png"),
     }
-    environment.globals |= {"error_table": error_table, "links": one_per_link(results), "settings": flattened}
+    environment.globals |= {
+        "error_table": error_table,
+        "links": one_per_link(results),
+        "settings": flattened,
+        "levels": by_level(results),
+    }
     page = environment.from_string(files(__package__).joinpath("report.html").read_text(encoding="utf-8"))
     path.write_text(page.render(study=results, figures=figures), "utf-8")
 

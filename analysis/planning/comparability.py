@@ -89,7 +89,11 @@ def _overlap(pairs: Iterable[tuple[Described, Described]]) -> str | None:
 
 
 def _described(system: SystemPlan, outlines: Outlines) -> dict[str, Described]:
-    return {role: Described(sample, outlines.get(role)) for role, sample in system.samples.items()}
+    return {
+        role: Described(sample, outlines.get(role))
+        for role, sample in system.samples.items()
+        if not role.startswith("background")
+    }
 
 
 def why_not_demixed(system: SystemPlan, outlines: Mapping[str, Outline | None] = {}) -> str | None:
@@ -114,6 +118,8 @@ def why_not_divided(
     system: SystemPlan, baseline: SystemPlan, yields: bool, *outlines: Outlines
 ) -> str | None:
     """Why the ratio of a system and its baseline would not be a modification, with `yields` or without."""
+    if system.level != baseline.level and (system.correction or baseline.correction):
+        return "only one of them is corrected for the detector; give the other a response, or state its level"
     upper, lower = map(_described, (system, baseline), outlines or ({}, {}), strict=True)
 
     def difference(one: Described, other: Described) -> str | None:

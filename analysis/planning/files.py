@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -10,6 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from jettopics.reconstruction import NtupleInfo
+from jettopics.reconstruction.foreign.storage import PARQUET, is_parquet, listing
+from jettopics.reconstruction.locations import Location, as_location, is_address, open_root
 from jettopics.reconstruction.ntuple import read_header
 
 from ..histograms import read_with_labels, split_source
@@ -22,7 +25,7 @@ from ..study.model import Study
 class InputFile:
     """`FILE` or `FILE:INNER`, with an ntuple's record and a tree's branches."""
 
-    path: Path
+    path: Location
     inner: str | None
     digest: str
     info: NtupleInfo | None
@@ -47,28 +50,41 @@ class Inputs:
         # However many variations use a histogram, it is read once.
         self.histograms = cache(read_with_labels)
         with_files(study.model_dump(), self._open)
-        self._names = portable_names(self._digests)
+        self._names: Mapping[Any, Path] = portable_names(self._digests)
 
     def _open(self, name: str) -> list[str]:
-        if name not in self.files and name not in self.in_memory:
-            pattern, inner = split_source(name)
-            # Path.glob takes no absolute patterns.
-            matches = [] if pattern.exists() else sorted(glob.glob(str(pattern)))  # noqa: PTH207
-            self.files[name] = []
-            for path in map(Path, matches or [str(pattern)]):
-                self._digests[path] = self._digests.get(path) or file_digest(path)
-                self.files[name].append(
-                    InputFile(path, inner, self._digests[path], *read_header(path, inner or "jets"))
-                )
+        if name in self.files or name in self.in_memory:
+            return [name]
+        if remote := re.fullmatch(r"(.*//[^/]*/[^:]*)(?::(.*))?", name) if is_address(name) else None:
+            address, inner = as_location(remote[1]), remote[2]
+            with open_root(address) as file:
+                # A digest would need the whole file.
+                identity = f"{file.file.uuid}, {file.file.fEND} bytes"
+            self.files[name] = [InputFile(address, inner, identity, *read_header(address, inner or "jets"))]
+            return [name]
+        pattern, inner = split_source(name)
+        # Path.glob takes no absolute patterns.
+        matches = [] if pattern.exists() else sorted(glob.glob(str(pattern)))  # noqa: PTH207
+        self.files[name] = []
+        for path in map(Path, matches or [str(pattern)]):
+            self._digests[path] = self._digests.get(path) or file_digest(path)
+            header = (
+                (None, set(listing(path, PARQUET)[1]))
+                if is_parquet(path)
+                else read_header(path, inner or "jets")
+            )
+            self.files[name].append(InputFile(path, inner, self._digests[path], *header))
         return [name]
 
     def shown(self, name: str) -> list[str]:
         """What results call the files that the study calls `name`."""
-        return [_joined(self._names[file.path], file.inner) for file in self.files.get(name, ())] or [name]
+        return [
+            _joined(self._names.get(file.path, file.path), file.inner) for file in self.files.get(name, ())
+        ] or [name]
 
 
-def _joined(path: Path, inner: str | None) -> str:
-    return path.as_posix() + (f":{inner}" if inner else "")
+def _joined(path: Location, inner: str | None) -> str:
+    return (path.as_posix() if isinstance(path, Path) else str(path)) + (f":{inner}" if inner else "")
 
 
 def portable_names(paths: Iterable[Path]) -> dict[Path, Path]:

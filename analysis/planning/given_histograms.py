@@ -7,7 +7,7 @@ from itertools import pairwise, product
 import numpy as np
 
 from jettopics.reconstruction import InputError, Observable, read_events
-from jettopics.reconstruction.ntuple import is_root
+from jettopics.reconstruction.locations import is_address, is_root
 from jettopics.reconstruction.settings import DetectorSettings
 from jettopics.topics import Histogram
 from jettopics.topics.binning import coarsened
@@ -53,6 +53,12 @@ def histogram_samples(
         ),
         (observable is CLASSIFIER, "the classifier needs single jets, which histograms do not hold"),
         (system.sideband and system.histograms, "subtract the sideband from A and its substructure yourself"),
+        (system.background and system.histograms, "subtract the background from these histograms yourself"),
+        (system.cut or system.cuts, "a cut needs single jets, and cannot act on histograms"),
+        (
+            any(map(is_address, system.a + system.b)),
+            "only jet trees are read from an address; name their branches",
+        ),
     ):
         if wrong:
             raise InputError(cause)

@@ -1,7 +1,8 @@
 """A sample of single jets from one or more ntuples or jet trees, merged with the right weights."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -9,16 +10,16 @@ import awkward as ak
 import numpy as np
 
 from jettopics.reconstruction import InputError, Ntuple, NtupleInfo, read_info
-from jettopics.reconstruction.foreign import BranchMap, read_foreign_jets
+from jettopics.reconstruction.foreign.expressions import is_true, parse
+from jettopics.reconstruction.foreign.storage import nearest
 from jettopics.reconstruction.info import differences
-from jettopics.reconstruction.ntuple import COLUMNS, JETS_PER_CHUNK, iterate_jets, jets_digest
+from jettopics.reconstruction.ntuple import COLUMNS, JETS_PER_CHUNK, TRUE_COLUMNS, iterate_jets, jets_digest
 from jettopics.reconstruction.outline import IDENTIFYING, LEAST_COMMON_SHARE, fingerprints
 from jettopics.reconstruction.repeats import refuse_shared
 from jettopics.reconstruction.runs import Combine, combine_files, generator_settings, merged_jets
 from jettopics.reconstruction.settings import WITH_BOSON
 
 from ..runtime.digests import digest
-from ..study.validation import validated
 from .files import InputFile
 from .recipe import SampleRequest
 
@@ -32,22 +33,30 @@ class JetSource:
         columns: The columns that the jets have.
         digest: It stands for the jets.
         info: The merged record; other people's trees have none.
+        notes: What the user should know of how they are read.
+        left_out: How many jets the last reading has left out, by the reason.
     """
 
     parts: Mapping[str, tuple[Callable[[Sequence[str]], Iterator[ak.Array]], float, int]]
     columns: frozenset[str]
     digest: str
     info: NtupleInfo | None = None
+    notes: tuple[str, ...] = ()
+    left_out: Counter[str] = field(default_factory=Counter)
 
     def chunks(self, columns: Sequence[str]) -> Iterator[ak.Array]:
         """The jets with at least these columns."""
+        self.left_out.clear()
         seen = {name: [np.empty(0, np.uint64)] for name in self.parts}
         # With fewer numbers, jets can be alike by chance.
         known = len(self.parts) > 1 and len(self.columns & {"pt", "eta", "phi", "mass"}) > 2
 
         def noted(name: str, jets: ak.Array) -> ak.Array:
             if known:
-                seen[name].append(fingerprints(jets))
+                # Misses are all alike.
+                seen[name].append(
+                    fingerprints(jets)[np.asarray(jets["pt"]) > 0 if "pt" in jets.fields else slice(None)]
+                )
             return jets
 
         yield from merged_jets(
@@ -57,6 +66,30 @@ class JetSource:
         refuse_shared(
             {name: np.concatenate(parts) for name, parts in seen.items()}, "jets", LEAST_COMMON_SHARE
         )
+
+
+def with_cut(source: JetSource, cut: str) -> JetSource:
+    """Those of an ntuple's jets for which an expression in its columns holds."""
+    expression = parse(cut)
+    if unknown := [name for name in expression.names if name not in source.columns]:
+        raise InputError(
+            f"the cut names {unknown[0]!r}, which is no column; the nearest are {nearest(unknown[0], source.columns)}"
+        )
+
+    def cut_from(
+        read: Callable[[Sequence[str]], Iterator[ak.Array]], columns: Sequence[str]
+    ) -> Iterator[ak.Array]:
+        for jets in read([*columns, *expression.names]):
+            if getattr(passes := is_true(expression.evaluate(jets)), "ndim", 0) != 1:
+                raise InputError(f"the cut {cut!r} must give one answer for each jet")
+            yield jets[passes]
+
+    parts = {name: (partial(cut_from, read), *rest) for name, (read, *rest) in source.parts.items()}
+    return replace(source, parts=parts, digest=digest(source.digest, cut))  # type: ignore[arg-type]
+
+
+def ntuple_columns(info: NtupleInfo) -> frozenset[str]:
+    return frozenset(COLUMNS + TRUE_COLUMNS * bool(info.source.get("detector")))
 
 
 def in_memory_source(ntuple: Ntuple) -> JetSource:
@@ -85,55 +118,27 @@ def generated_source(request: SampleRequest, ntuples: Mapping[str, Path]) -> Jet
             f"{request.title} has not been generated for this plan; give the ntuples that produce returns"
         )
     return JetSource(
-        {str(path): (partial(iterate_jets, path), 1.0, 0)}, frozenset(COLUMNS), request.digest, info
-    )
-
-
-def tree_source(files: Sequence[InputFile], branches: BranchMap | None, combine: Combine) -> JetSource:
-    """Other people's trees. Without a branch map, they must use our names."""
-    first = files[0]
-    if combine in ("add", "folders"):
-        raise InputError(
-            f"{first}: jet trees have no cross-sections to add them by; put those in their weights"
-        )
-    if branches is None:
-        names = first.branches & set(BranchMap.model_fields) - {"tree", "unit"}
-        if (
-            "multiplicity" not in names
-            and not {"constituent_pt", "constituent_eta", "constituent_phi"} <= names
-        ):
-            raise InputError(
-                f"{first}: the tree has no branch called multiplicity; name its branches in a study file, "
-                "under [systems.NAME.branches]"
-            )
-        branches = validated(BranchMap, {"tree": "jets", **{name: name for name in names}})
-
-    def read(file: InputFile, _: Sequence[str]) -> Iterator[ak.Array]:
-        return read_foreign_jets(file.path, branches.model_copy(update={"tree": file.inner or branches.tree}))
-
-    return JetSource(
-        {str(file): (partial(read, file), 1.0, 0) for file in files},
-        frozenset({"event", "weight", "label", "multiplicity", *branches.columns}),
-        digest([(file.digest, file.inner) for file in files], branches),
+        {str(path): (partial(iterate_jets, path), 1.0, 0)}, ntuple_columns(info), request.digest, info
     )
 
 
 def ntuple_source(files: Sequence[InputFile], combine: Combine) -> JetSource:
     """Our own ntuples, once it is checked that they may be merged."""
-    infos = {}
+    infos, locations = {}, {Path(str(file.path)): file.path for file in files}
     for file in files:
         if file.info is None:
             raise InputError(f"{file}: not a jettopics ntuple, which {files[0]} is")
-        infos[file.path] = file.info
+        infos[Path(str(file.path))] = file.info
     _check_mergeable(infos, combine)
     merged, scales = combine_files(infos, combine)
     lowest = min(infos.values(), key=lambda info: info.source.get("generator", {}).get("pthat_min", 0))
     merged = merged.model_copy(update={"source": lowest.source})
     parts = {
-        str(path): (partial(iterate_jets, path), scales[path], info.events) for path, info in infos.items()
+        str(path): (partial(iterate_jets, locations[path]), scales[path], info.events)
+        for path, info in infos.items()
     }
     return JetSource(
-        parts, frozenset(COLUMNS), digest([file.digest for file in files], list(scales.values())), merged
+        parts, ntuple_columns(merged), digest([file.digest for file in files], list(scales.values())), merged
     )
 
 

@@ -46,7 +46,8 @@ def _target(study: Study, system: SystemPlan, systems: Sequence[SystemPlan]) -> 
     """The system to link to, if this one is to be linked; or why there is none, if one is needed."""
     stated = study.systems[system.name].link
     if stated:
-        named = [other for other in systems if other.name == stated]
+        if not (named := [other for other in systems if other.name == stated]):
+            return f"{stated} is not known at this level"
         target = max(named, key=lambda other: other.background == system.background)
         if cause := _why_not_linked(system, target):
             raise InputError(f"{system.name} cannot be linked to {stated}: {cause}")
@@ -91,13 +92,17 @@ def _widened(sample: JetSample) -> JetSample:
 
 def _for_matching(root: SystemPlan) -> SystemPlan | None:
     """Its samples A and B with only what the matching reads."""
-    if not (root.boson_role and all("pt" in root.jet_samples[role].columns for role in "ab")):
+    if not (
+        root.boson_role and all({"pt", "multiplicity"} <= root.jet_samples[role].columns for role in "ab")
+    ):
         return None
     return replace(
         root,
         samples={role: _widened(root.jet_samples[role]) for role in "ab"},
         observables=Catalogue({}, {}, {}, root.observables.charged_pt_min, has_own=False),
         measurements=(("multiplicity", 0.0),),
+        correction=None,
+        simulation={},
     )
 
 

@@ -2,9 +2,10 @@
 
 import difflib
 import importlib.util
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,16 @@ def _imported(source: str) -> Observable:
     return replace(as_observable(found), name=name)
 
 
+def named_columns(analysis: AnalysisSettings, own: Sequence[Observable]) -> set[str]:
+    """What may be the name of a branch that an observable reads: its own, its `needs`, or a word in its function."""
+    names = {*analysis.observable, *analysis.substructure} - standard_observables().keys()
+    for observable in (*own, *(_imported(name) for name in names if ".py:" in name)):
+        code = getattr(observable.compute, "__code__", None)
+        words = (*code.co_names, *code.co_consts) if code and not observable.needs else observable.needs or ()
+        names |= {word for word in words if isinstance(word, str)}
+    return names
+
+
 @dataclass(frozen=True)
 class Catalogue:
     """The observables of a study: those that separate the topics, and those that are demixed.
@@ -69,8 +80,12 @@ class Catalogue:
         own: Sequence[Observable] = (),
         *,
         binned: bool = False,
+        columns: Collection[str] = (),
     ) -> Catalogue:
-        """`binned` observables come as histograms, so they need no definition and may have any name."""
+        """`binned` observables come as histograms, so they need no definition and may have any name.
+
+        Each of the `columns` of a tree is an observable too.
+        """
         known = standard_observables(jets, analysis.charged_pt_min)
         known |= {given.name: given for given in (CLASSIFIER, *own)}
 
@@ -80,7 +95,11 @@ class Catalogue:
                 return _imported(name)
             if found := known.get(name) or known.get(name.strip().lower().replace("-", "_")):
                 return found
-            near = difflib.get_close_matches(name.lower(), known, 2, cutoff=0.8 if binned else 0.6)
+            if name in columns:
+                return Observable(name, itemgetter(name), needs=(name,))
+            near = difflib.get_close_matches(
+                name.lower(), [*known, *columns], 2, cutoff=0.8 if binned else 0.6
+            )
             near = near or [other for other in known if other.startswith(name.lower())]
             if binned and not near:
                 return Observable(name, np.asarray)

@@ -6,6 +6,7 @@ from typing import Any
 
 from jettopics.reconstruction import Ntuple, NtupleInfo
 from jettopics.reconstruction.info import package_versions, source_digest
+from jettopics.reconstruction.locations import is_address
 
 from ..results.records import Provenance
 from ..study.loading import with_files
@@ -46,11 +47,13 @@ def provenance(
     }
     for name, files in inputs.files.items():
         for file, shown in zip(files, inputs.shown(name), strict=True):
-            record = {"sha256": file.digest} | (ntuple_record(file.info) if file.info else {})
+            record = {"uuid" if is_address(file.path) else "sha256": file.digest} | (
+                ntuple_record(file.info) if file.info else {}
+            )
             records[shown.removesuffix(f":{file.inner}")] = record
     samples = {}
-    for system in systems:
-        for role, sample in system.samples.items():
+    for system in [system for system in systems if not system.beside]:
+        for role, sample in {**system.samples, **system.simulation}.items():
             own = sample.settings if isinstance(sample, JetSample) else {}
             samples[f"{system.title}, {role}"] = {"name": sample.name, **own}
     versions = package_versions() | {ANALYSING_CODE: source_digest("topics", "analysis")}

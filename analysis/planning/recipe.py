@@ -1,5 +1,6 @@
 """What is to be generated for one sample."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,9 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from jettopics.generation import MAX_SEED, GeneratorSettings, MediumSettings, Process
+from jettopics.generation.nuclei import NUCLEI
 from jettopics.reconstruction import InputError, JetSettings, NtupleInfo
+from jettopics.reconstruction.fast_simulation import Detector
 from jettopics.reconstruction.info import GENERATING_CODE, package_versions
 from jettopics.reconstruction.recutting import RECUTS
 
@@ -60,6 +63,20 @@ class Recipe(BaseModel):
     medium: MediumSettings | None
     selection: JetSettings
     embedding: EmbeddingSettings | None = None
+    detector: Detector | None = None
+
+    @property
+    def centrality(self) -> float | None:
+        """The middle of the class, in percent, as the detector sees it. None for pp."""
+        if self.medium and self.medium.impact_parameter and not self.embedding:
+            return (
+                50
+                * math.pi
+                * sum(b**2 for b in self.medium.impact_parameter)
+                / NUCLEI[self.generator.ion].cross_section
+            )
+        crowded = self.embedding or self.medium
+        return sum(crowded.centrality) / 2 if crowded else None
 
     @property
     def first_seed(self) -> int:
@@ -69,7 +86,9 @@ class Recipe(BaseModel):
     @property
     def source(self) -> dict[str, Any]:
         return self.model_dump(
-            mode="json", include={"generator", "medium", "embedding"}, exclude={"embedding": {"jets"}}
+            mode="json",
+            include={"generator", "medium", "embedding", *["detector"] * bool(self.detector)},
+            exclude={"embedding": {"jets"}},
         )
 
     def key(self) -> str:

@@ -1,7 +1,7 @@
 """The plan of a study. Nothing that reads it needs to know what the study file stated."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -9,33 +9,42 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from jettopics.reconstruction import JetSettings
-from jettopics.reconstruction.ntuple import COLUMNS
+from jettopics.reconstruction.ntuple import TRUE
 from jettopics.reconstruction.settings import WITH_BOSON, DetectorSettings
 from jettopics.topics import EstimatorSettings, Histogram
+from jettopics.topics.correction import Response
 from jettopics.topics.uncertain import Alternative
 
-from ..results.records import Provenance
+from ..results.records import Level, Provenance
 from ..runtime.digests import derived_seed, digest
-from .jet_sources import JetSource
+from ..study.model import CorrectionSettings
+from .jet_sources import JetSource, ntuple_columns
 from .observables import CLASSIFIER, POOLED_CLASSIFIER, Catalogue
 from .recipe import SampleRequest
 
 Background = Literal["none", "embedded"]
 Window = tuple[float, float]
+# A correction for the detector uses measured jets up to this factor beyond the reported pT.
+MEASURED_REACH = 1.35
 
 
 @dataclass(frozen=True, eq=False)
 class JetSample:
-    """Single jets, given or to be generated, with all that is done to them before they are summed."""
+    """Single jets, given or to be generated, with all that is done to them before they are summed.
+
+    Attributes:
+        truly: Take the true jets of the fast simulation, and not the measured ones.
+    """
 
     name: str
     source: JetSource | SampleRequest
     selection: JetSettings
     detector: DetectorSettings
+    truly: bool = False
 
     @property
     def columns(self) -> frozenset[str]:
-        return self.source.columns if isinstance(self.source, JetSource) else frozenset(COLUMNS)
+        return self.source.columns if isinstance(self.source, JetSource) else ntuple_columns(self.source.info)
 
     @property
     def has_boson(self) -> bool:
@@ -48,7 +57,7 @@ class JetSample:
 
     @property
     def key(self) -> str:
-        return digest(self.source.digest, self.settings)
+        return digest(self.source.digest, self.settings, self.truly)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +98,7 @@ class SystemPlan:
 
     Attributes:
         variation: Its source and name; None in the nominal study.
-        samples: Those of `a`, `b`, `third` and `sideband` that it has.
+        samples: Those of `a`, `b`, `third`, `sideband`, `background_a` and `background_b` that it has.
         measurements: Each separating observable with each width of its smearing.
         windows: The bins of jet pT. None stands for a window that the inputs do not tell.
         calibration: The system whose labels convert the fractions, if one is named.
@@ -99,6 +108,12 @@ class SystemPlan:
         is_link_target: Whether another system is linked to it.
         anchors_others: Whether its own anchors give the fractions of other systems.
         matched_in: The samples on which the weights that match its spectra are chosen, in a wider pT window.
+        background_scale: The factors on the samples `background_a` and `background_b`.
+        correction: How it is corrected for the detector, if it is.
+        simulation: The jets that correct it, as `response_a` and `response_b`.
+        responses: Or what histograms say of the detector, for `a` and `b`.
+        beside: For the twin of a corrected system, which is fitted only to stand beside it: its measured jets as
+            they are, or the true jets of its fast simulation.
     """
 
     name: str
@@ -120,6 +135,22 @@ class SystemPlan:
     anchors_others: bool = False
     is_link_target: bool = False
     matched_in: SystemPlan | None = None
+    background_scale: tuple[float, float] = (1.0, 1.0)
+    level: Level = "particle"
+    correction: CorrectionSettings | None = None
+    simulation: Mapping[str, JetSample] = field(default_factory=dict)
+    responses: Mapping[str, Response] = field(default_factory=dict)
+    beside: Literal["detector", "generator"] | None = None
+
+    @property
+    def has_multiplicity(self) -> bool:
+        """Whether its single jets do, also at particle level."""
+        true = all(TRUE + "multiplicity" in sample.columns for sample in self.simulation.values())
+        return (
+            true
+            and bool(self.jet_samples)
+            and all("multiplicity" in one.columns for one in self.jet_samples.values())
+        )
 
     @property
     def place(self) -> tuple[str, Background]:
@@ -134,13 +165,15 @@ class SystemPlan:
     @property
     def link_observable(self) -> str:
         """The one in which links compare quark anchors."""
-        return "multiplicity" if self.jet_samples else self.measurements[0][0]
+        return "multiplicity" if self.has_multiplicity else self.measurements[0][0]
 
     @property
     def blocks(self) -> tuple[tuple[str, float], ...]:
         """The separating observables that are summed: the measurements, and what linking needs."""
         linking = [(self.link_observable, 0.0)] * bool(self.link or self.is_link_target)
-        pooled = [(POOLED_CLASSIFIER, 0.0)] * bool(self.anchors_others and self.jet_samples)
+        # A score has no true value to be corrected to, and the twins must use the method of their system.
+        learns = self.anchors_others and self.has_multiplicity and not (self.correction or self.beside)
+        pooled = [(POOLED_CLASSIFIER, 0.0)] * learns
         return tuple(dict.fromkeys([*self.measurements, *linking, *pooled]))
 
     @property
@@ -171,9 +204,27 @@ class SystemPlan:
             else None
         )
         matching = self.matched_in and self.matched_in.key
-        return digest(
-            self.name, self.seed, samples, observables, self.blocks, self.windows, separation, matching
+        simulation = (
+            [one.key for one in self.simulation.values()],
+            self.correction and self.correction.measured_pt,
         )
+        return digest(
+            self.name,
+            self.seed,
+            samples,
+            observables,
+            self.blocks,
+            self.windows,
+            separation,
+            matching,
+            simulation,
+        )
+
+    @cached_property
+    def fit_key(self) -> str:
+        """A digest of all that decides the sums from which it is demixed, once they are subtracted and corrected."""
+        responses = TypeAdapter(dict[str, Response]).dump_python(dict(self.responses))
+        return digest(self.key, self.purity, self.background_scale, self.correction, responses)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -3,14 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from jettopics.generation import GeneratorSettings, Process, check_generator
+from jettopics.generation import GeneratorSettings, MediumSettings, Process, check_generator
 from jettopics.reconstruction import InputError, JetSettings
+from jettopics.reconstruction.errors import located
+from jettopics.reconstruction.fast_simulation import check_detector
 from jettopics.reconstruction.recutting import RECUTS, envelope
+from jettopics.reconstruction.settings import NO_LIMIT, DetectorSettings
 
-from ..study.model import Study, System
+from ..study.model import SimulationSettings, Study, System
 from ..study.validation import validated
 from .recipe import Recipe, SampleRequest, check_threshold, with_isolation, with_nucleus
-from .records import Background, JetSample
+from .records import MEASURED_REACH, Background, JetSample
 
 BOSON_NAMES = {"gamma-jet": "γ+jet", "z-jet": "Z+jet"}
 Place = tuple[str | None, str, Background]
@@ -71,9 +74,32 @@ def _recipes(study: Study, name: str, background: Background) -> Iterator[tuple[
             medium=system.medium,
             selection=with_isolation(validated(JetSettings, cuts), generator),
             embedding=embedding,
+            detector=study.simulation.detector if study.simulation else None,
         )
         check_threshold(recipe.generator, recipe.selection)
-        yield role, recipe, ((embedding and embedding.jets) or system.jets or study.jets)[role != "a"]
+        jets = ((embedding and embedding.jets) or system.jets or study.jets)[role != "a"]
+        yield role, recipe, jets
+        if study.simulation:
+            yield f"response_{role}", _correcting(recipe, study.simulation), jets
+
+
+def _correcting(recipe: Recipe, simulation: SimulationSettings) -> Recipe:
+    """Independent events of the same kind, with the simulation's changes."""
+    check_detector(simulation.detector, recipe.selection)
+    with located("simulation"):
+        generator = validated(GeneratorSettings, recipe.generator.model_dump(), simulation.generator)
+        medium = recipe.medium and validated(MediumSettings, recipe.medium.model_dump(), simulation.medium)
+    return recipe.model_copy(
+        update={"stream": f"{recipe.stream} simulation", "generator": generator, "medium": medium}
+    )
+
+
+def _stored_window(study: Study, window: tuple[float, float]) -> tuple[float, float]:
+    """The pT from which jets are used for this window."""
+    if study.simulation:
+        low, high = study.correction.measured_pt or (window[0] / MEASURED_REACH, window[1] * MEASURED_REACH)
+        window = min(low, window[0]), min(max(high, window[1]), NO_LIMIT)
+    return study.detector.reach(*window)
 
 
 def generated_samples(studies: Mapping[str | None, Study]) -> dict[Place, dict[str, JetSample]]:
@@ -94,7 +120,7 @@ def generated_samples(studies: Mapping[str | None, Study]) -> dict[Place, dict[s
     for (jets, _), members in groups.items():
         (variation, *_), _, first = members[0]
         reaches = [
-            recipe.selection.model_copy(update={"pt": studies[place[0]].detector.reach(*recipe.selection.pt)})
+            recipe.selection.model_copy(update={"pt": _stored_window(studies[place[0]], recipe.selection.pt)})
             for place, _, recipe in members
         ]
         wide = first.model_copy(update={"selection": envelope([first.selection, *reaches])})
@@ -106,8 +132,11 @@ def generated_samples(studies: Mapping[str | None, Study]) -> dict[Place, dict[s
             )
         files.add(request.file)
         for place, role, recipe in members:
-            name, detector = f"{place[1]} {_roles(studies[place[0]])[role][0]}", studies[place[0]].detector
-            samples[place][role] = JetSample(name, request, recipe.selection, detector)
+            study, corrects = studies[place[0]], role.startswith("response_")
+            name = f"{place[1]} {_roles(study)[role.removeprefix('response_')][0]}" + " simulation" * corrects
+            samples[place][role] = JetSample(
+                name, request, recipe.selection, DetectorSettings() if corrects else study.detector
+            )
     for generator, process in {(recipe.generator, recipe.process) for (*_, recipe), *_ in groups.values()}:
         check_generator(generator, process)
     return {place: dict(sorted(roles.items())) for place, roles in samples.items()}

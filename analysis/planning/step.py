@@ -11,7 +11,11 @@ import numpy as np
 
 from jettopics.reconstruction import InputError, JetSettings, Ntuple, Observable
 from jettopics.reconstruction.errors import located
+from jettopics.reconstruction.foreign import BranchMap
+from jettopics.reconstruction.foreign.storage import tree_names
+from jettopics.reconstruction.locations import is_root
 from jettopics.reconstruction.recutting import OPEN_CUTS, RECUTS
+from jettopics.topics.mixture import ALL
 from jettopics.topics.uncertain import Alternative
 
 from ..study.loading import load_study
@@ -19,11 +23,12 @@ from ..study.model import AnalysisSettings, Study, System, TableMeaning
 from ..study.validation import validated
 from ..study.variations import variations, varied_studies
 from .comparability import VARIED, why_no_variation, why_not_demixed, why_not_divided
-from .files import Inputs
+from .corrections import check_correctable, histogram_responses, true_columns, twin_systems
+from .files import InputFile, Inputs
 from .given_histograms import histogram_samples
 from .given_jets import jet_sample
 from .links import with_links
-from .observables import CLASSIFIER, Catalogue, OwnObservable, as_observable, missing_columns
+from .observables import CLASSIFIER, Catalogue, OwnObservable, as_observable, missing_columns, named_columns
 from .provenance import provenance
 from .recipe import SampleRequest
 from .records import Background, HistogramSample, JetSample, Plan, SystemPlan, Window
@@ -65,9 +70,11 @@ def plan(
                     _check_system(found, nominal.setdefault(name, found), stated)
                 own_systems.append(replace(found, variation=alternatives[variation] if variation else None))
         systems += with_links(varied, own_systems)
+        for twins in () if variation else twin_systems(own_systems):
+            systems += with_links(varied, twins)
     _check_cuts_act(studies, systems)
     spectra = bool(study.analysis.pt_bins)
-    _check_baselines(systems, study.baselines, spectra)
+    _check_baselines([system for system in systems if not system.beside], study.baselines, spectra)
     sources = (sample.source for samples in generated.values() for sample in samples.values())
     requests = tuple(dict.fromkeys(source for source in sources if isinstance(source, SampleRequest)))
     return Plan(tuple(systems), requests, study.baselines, spectra, provenance(studies, systems, inputs))
@@ -83,12 +90,18 @@ def _with_background_files(study: Study, inputs: Inputs) -> Study:
     )
 
 
-def _holds_jets(inputs: Inputs, name: str, system: System) -> bool:
+def _has_trees(file: InputFile) -> bool:
+    return file.inner is None and is_root(file.path) and bool(tree_names(file.path))
+
+
+def _holds_jets(inputs: Inputs, name: str, system: System, shared: BranchMap | None) -> bool:
     """Whether a given system's samples hold single jets, and not histograms."""
     kinds = {
         role: isinstance(inputs.in_memory[first], Ntuple)
         if first in inputs.in_memory
-        else bool(system.branches or inputs.files[first][0].branches)
+        else bool(
+            system.branches or (file := inputs.files[first][0]).branches or (shared and _has_trees(file))
+        )
         for role, (first, *_) in system.samples.items()
     }
     if len(set(kinds.values())) > 1:
@@ -101,6 +114,9 @@ def _holds_jets(inputs: Inputs, name: str, system: System) -> bool:
         or system.covariance_a
         or system.covariance_b
         or system.pt
+        or (
+            system.response and system.response.model_dump(include={"misses", "fakes"}, exclude_defaults=True)
+        )
         or system.meaning != TableMeaning()
     ):
         raise InputError(
@@ -121,18 +137,29 @@ def _system(
     # The usual observables are taken as far as the inputs have them. A list of the user's own is a demand.
     demanded = analysis.substructure != AnalysisSettings().substructure
     samples: Any
+    simulation, responses = {}, {}
     windows: Sequence[Window | None]
-    if generated or _holds_jets(inputs, name, system):
-        samples = generated or {role: jet_sample(inputs, study, system, role) for role in system.samples}
+    if generated or _holds_jets(inputs, name, system, study.branches):
+        wanted = set() if generated else named_columns(analysis, own)
+        samples = dict(
+            generated or {role: jet_sample(inputs, study, system, role, wanted) for role in system.samples}
+        )
+        for role in "ab" if system.response else ():
+            samples[f"response_{role}"] = jet_sample(inputs, study, system, role, wanted, system.response)
         catalogue, notes = _observables_of_jets(analysis, samples, own, demanded)
+        simulation = {role: samples.pop(role) for role in list(samples) if role.startswith("response_")}
+        info = samples["a"].source.info
+        is_particle_level = bool(info and not info.source.get("detector"))
         window = samples["a"].selection.pt
         windows = list(pairwise(analysis.pt_bins or ())) or [None if window == OPEN_CUTS.pt else window]
-        if samples["a"].source.info is None and not study.cuts:
+        if info is None and not (study.cuts or system.cut):
             notes.append("The jet trees are used whole, since the study states no selection.")
     else:
         given = analysis.model_copy(update={"substructure": tuple(system.histograms)})
         catalogue = Catalogue.of(given, validated(JetSettings, study.cuts), own, binned=True)
         samples, windows, notes = histogram_samples(inputs, study, system, catalogue)
+        responses = histogram_responses(inputs, system, samples, catalogue, windows)
+        is_particle_level = samples["a"].histograms[0, ALL, None].unfolded
         lacking = [wanted for wanted in analysis.substructure if demanded and wanted not in catalogue.all]
         notes += [f"Left out: {wanted}, of which there is no histogram." for wanted in lacking]
         unknown = [key for key, observable in catalogue.substructure.items() if observable.title is None]
@@ -142,6 +169,8 @@ def _system(
         ]
         notes += ["The study's cuts do not act on these histograms."] * bool(_idle_cuts(study, samples["a"]))
     widths = catalogue.smearings if background == "none" else dict.fromkeys(catalogue.separating, (0.0,))
+    if corrected := bool(simulation or responses):
+        check_correctable(catalogue, widths)
     return SystemPlan(
         name,
         background,
@@ -157,6 +186,11 @@ def _system(
         notes=tuple(notes),
         picobarn={role: 1 / weight for role, weight in zip("ab", system.luminosity or (), strict=False)},
         fractions=_stated_fractions(name, system, len(windows)),
+        background_scale=system.background.scale if system.background else (1, 1),
+        level=system.level or ("particle" if corrected or is_particle_level else "detector"),
+        correction=study.correction if corrected else None,
+        simulation=simulation,
+        responses=responses,
     )
 
 
@@ -177,9 +211,14 @@ def _observables_of_jets(
     analysis: AnalysisSettings, samples: Mapping[str, JetSample], own: tuple[Observable, ...], demanded: bool
 ) -> tuple[Catalogue, list[str]]:
     """The study's observables that all samples can give, and a note on each of the others."""
-    catalogue, notes = Catalogue.of(analysis, samples["a"].selection, own), []
-    for (name, observable), sample in product(catalogue.all.items(), samples.values()):
-        if missing := missing_columns(observable, sample.columns):
+    catalogue, notes = Catalogue.of(analysis, samples["a"].selection, own, columns=samples["a"].columns), []
+    for (name, observable), (role, sample) in product(catalogue.all.items(), samples.items()):
+        missing = missing_columns(observable, sample.columns)
+        if role.startswith("response_"):
+            missing += [
+                f"the true {column}" for column in missing_columns(observable, true_columns(sample.columns))
+            ]
+        if missing:
             problem = f"{name} needs {', '.join(missing)}, which {sample.name} does not have"
             if demanded or name in catalogue.separating:
                 raise InputError(problem)

@@ -4,7 +4,10 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from jettopics.reconstruction.atomic import atomic_path
+from jettopics.reconstruction.fast_simulation import detected
 from jettopics.reconstruction.settings import Ambient
 from jettopics.reconstruction.subtraction.calibration import calibrate
 
@@ -18,7 +21,10 @@ CALIBRATION = Shard(index=-1, first_event=0, events=5_000)
 
 
 def _ambient(recipe: Recipe, shard: Shard) -> Ambient:
-    return calibrate(shard_events(recipe, shard), recipe.process, recipe.selection).ambient
+    batches, rng = shard_events(recipe, shard), np.random.default_rng(recipe.first_seed)
+    if detector := recipe.detector:
+        batches = (detected(batch, detector, recipe.centrality, rng) for batch in batches)
+    return calibrate(batches, recipe.process, recipe.selection).ambient
 
 
 def calibrated(recipes: Mapping[Path, Recipe], workers: Workers, progress: Progress) -> dict[Path, Recipe]:

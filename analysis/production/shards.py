@@ -9,8 +9,10 @@ import awkward as ak
 from jettopics.generation import MAX_SEED, Acceptance, generate_events
 from jettopics.generation.background import embed, widen
 from jettopics.reconstruction import EventBatch, Ntuple, reconstruct
+from jettopics.reconstruction.fast_simulation import simulate
 
 from ..planning.recipe import Recipe
+from ..runtime.digests import derived_seed
 from .backgrounds import drawn_events
 
 # Small shards waste little at the end of a small sample; large ones start Pythia less often.
@@ -73,8 +75,18 @@ def shard_events(recipe: Recipe, shard: Shard) -> Iterable[EventBatch]:
 
 def shard_jets(recipe: Recipe, shard: Shard, batches: Iterable[EventBatch] | None = None) -> Ntuple:
     """The shard's selected jets, from `batches` if its events are at hand."""
-    made = reconstruct(
-        shard_events(recipe, shard) if batches is None else batches, recipe.process, recipe.selection
-    )
+    batches = shard_events(recipe, shard) if batches is None else batches
+    if recipe.detector:
+        seed = derived_seed(recipe.first_seed, "detector", shard.index)
+        made = simulate(
+            batches,
+            recipe.process,
+            recipe.selection,
+            recipe.detector,
+            centrality=recipe.centrality,
+            seed=seed,
+        )
+    else:
+        made = reconstruct(batches, recipe.process, recipe.selection)
     jets = ak.with_field(made.jets, made.jets["event"] + shard.first_event, "event")[made.jets.fields]
     return Ntuple(jets, made.info.model_copy(update={"source": recipe.source, "seeds": (recipe.first_seed,)}))

@@ -16,6 +16,8 @@ from .scheduling import ShardedSample, make_shards
 
 # CPU-seconds and bytes per selected jet, rounded from docs/performance.md.
 SECONDS_IN_VACUUM, SECONDS_IN_MEDIUM, SECONDS_TO_EMBED = 0.002, 0.009, 0.035
+# The fast simulation keeps the jets of a wider window.
+SIMULATION_FACTOR = 2.5
 BYTES_PER_JET = 1100
 
 
@@ -63,6 +65,7 @@ def _cost(requests: Sequence[SampleRequest]) -> str:
         each = (SECONDS_IN_MEDIUM if recipe.medium else SECONDS_IN_VACUUM) + SECONDS_TO_EMBED * bool(
             recipe.embedding
         )
+        each *= SIMULATION_FACTOR if recipe.detector else 1
         jets, seconds = jets + count, seconds + count * each
     time = f"{seconds / 3600:.1f} CPU-hours" if seconds > 3600 else f"{max(seconds / 60, 1):.0f} CPU-minutes"
     return (

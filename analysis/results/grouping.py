@@ -7,7 +7,7 @@ from typing import Any
 from jettopics.topics import Quantity
 
 from ..runtime.text import slug
-from .records import Entry, Result, Results
+from .records import Entry, Refusal, Result, Results
 
 # File systems allow 255 characters, and a scratch file adds some.
 LONGEST_NAME = 150
@@ -52,6 +52,20 @@ def grouped[AnyEntry: Entry](
     for entry in entries:
         groups[key(entry)].append(entry)
     return list(groups.values())
+
+
+def by_level(results: Results) -> list[tuple[str, Result | Refusal]]:
+    """Each corrected result, followed by its twins, with the name of each one's level."""
+    rows = []
+    for result in results.results:
+        twins = [
+            (name, one)
+            for name, found in results.beside.items()
+            for one in found.results
+            if one.key == result.key
+        ]
+        rows += [("corrected", result), *twins] if twins else []
+    return rows
 
 
 def one_per_link(results: Results) -> list[Result]:

@@ -9,6 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from jettopics.reconstruction.errors import InputError
 from jettopics.topics import Binned, Closure, Histogram, Quantity, Unfolded
 from jettopics.topics.arrays import Array
+from jettopics.topics.correction import CorrectionTests
+from jettopics.topics.correction import Method as CorrectionMethod
 from jettopics.topics.kappa import Anchor, FitQuality, KappaEstimate, RangeScan
 from jettopics.topics.kappa.records import Status
 from jettopics.topics.matching import Matching
@@ -17,6 +19,7 @@ from ..runtime.text import describe
 
 FORMAT = 2
 Method = Literal["anchors", "linked", "given"]
+Level = Literal["particle", "detector"]
 
 
 class Record(BaseModel):
@@ -158,6 +161,7 @@ class Entry(Record):
 
     Attributes:
         method: Where the fractions come from: the system's own anchors, a link to a baseline, or the study file.
+        level: Whether the detector's effects are still in the numbers. Files of format 1 do not say.
     """
 
     system: str
@@ -169,6 +173,7 @@ class Entry(Record):
     reason: str | None = None
     notes: tuple[str, ...] = ()
     method: Method = "anchors"
+    level: Level | None = None
 
     @property
     def key(self) -> tuple[Any, ...]:
@@ -345,8 +350,37 @@ class Provenance(Record):
     samples: dict[str, dict[str, Any]] = {}
 
 
+class Correction(Record):
+    """The tests of one system's correction for the detector in one observable.
+
+    Attributes:
+        separating: Whether they are of the bins from which κ is read, and not of the substructure's.
+    """
+
+    system: str
+    background: Literal["none", "embedded"]
+    observable: str
+    separating: bool
+    method: CorrectionMethod
+    a: CorrectionTests
+    b: CorrectionTests
+
+
+class Findings(Record):
+    """The nominal entries at one level. Variations enter their errors."""
+
+    results: tuple[Annotated[Result | Refusal, Field(discriminator="status")], ...]
+    modification: tuple[Modification, ...] = ()
+    raa: tuple[Raa, ...] = ()
+
+
 class Results(Record):
-    """All that a study found. `results` holds nominal entries; variations enter their errors."""
+    """All that a study found. `results`, `modification` and `raa` are the best answers, as in `Findings`.
+
+    Attributes:
+        detector_level: The same analysis of the corrected systems' jets as they were measured.
+        generator_level: And of the true jets of the fast simulation, which the corrected results should give back.
+    """
 
     format: int = FORMAT
     provenance: Provenance
@@ -355,6 +389,15 @@ class Results(Record):
     modification: tuple[Modification, ...] = ()
     raa: tuple[Raa, ...] = ()
     matching: tuple[MatchedSpectra, ...] = ()
+    corrections: tuple[Correction, ...] = ()
+    detector_level: Findings | None = None
+    generator_level: Findings | None = None
+
+    @property
+    def beside(self) -> dict[str, Findings]:
+        """Those two, as far as the study has them, by their names."""
+        named = {"detector level": self.detector_level, "generated": self.generator_level}
+        return {name: found for name, found in named.items() if found}
 
     def __repr__(self) -> str:
         from .terminal import summary_text

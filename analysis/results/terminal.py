@@ -10,7 +10,7 @@ from rich.text import Text
 
 from jettopics.reconstruction import NtupleInfo
 
-from .grouping import full_name, one_per_link, quantity_at
+from .grouping import by_level, full_name, one_per_link, quantity_at
 from .records import Entry, Results
 from .wording import brief, has_own_reason, verdict
 
@@ -118,6 +118,14 @@ def _sections(results: Results) -> Iterator[str]:
         if (link := one.link)
     ]
     yield _table(["link", "gluon/quark", "by yields", "by quark anchor", "routes apart"], rows)
+    rows = [
+        [
+            f"{full_name(one, results)}, {level}",
+            *(brief(quantity_at(one, path)) for path in ("fraction_a", "fraction_b", "link.ratio")),
+        ]
+        for level, one in by_level(results)
+    ]
+    yield _table(["detector", "quark-like A", "quark-like B", "gluon/quark"], rows)
     yield _remarks(results)
 
 

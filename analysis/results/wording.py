@@ -4,7 +4,7 @@ import math
 
 from jettopics.topics import Quantity
 
-from .records import Entry, Refusal, Result, Results
+from .records import Correction, Entry, Refusal, Result, Results
 
 # An error is seldom known to a tenth of itself, so sides that are closer than that count as equal.
 ASYMMETRY_SHOWN = 0.1
@@ -47,3 +47,10 @@ def has_own_reason(comparison: Entry, results: Results) -> bool:
     """Whether a modification or R_AA gives a reason that is not just that of a result, passed on."""
     passed_on = [(result.reason, f"{result.system}: {result.reason}") for result in results.results]
     return bool(comparison.reason) and not any(comparison.reason in forms for forms in passed_on)
+
+
+def correction_method(found: Correction) -> str:
+    strength = found.a.strength
+    return (
+        f"Bayes with {strength} iterations" if found.method == "bayes" else f"folded fit of degree {strength}"
+    )

@@ -11,6 +11,7 @@ from typing import Any
 
 from jettopics.generation.settings import PYTHIA_STABLE_CTAU
 from jettopics.reconstruction.errors import InputError, located
+from jettopics.reconstruction.locations import is_address
 
 from ..results.records import load_results
 from ..runtime.digests import file_digest
@@ -21,20 +22,21 @@ from .variations import patched, varied_studies, with_one_size
 log = logging.getLogger("jettopics")
 
 PRESET_FOLDER = Path(__file__).with_name("presets")
-PRESETS = ("quick", "paper", "spectra", "embedded")
+PRESETS = ("quick", "paper", "spectra", "embedded", "detector")
 # Hundreds of times the largest preset.
 MAX_BYTES = 1_000_000
 
 _FILE_KEYS = {"a", "b", "third", "sideband", "covariance_a", "covariance_b", "quark", "gluon", "files"}
 _FILE_KEYS |= {"observable", "substructure"}
+_EXPRESSION_TABLES = {"branches", "truth", "cuts"}
 
 
 def load_study(study: str | Path = "quick", **changes: Any) -> Study:
     """Read and check a study file, a preset, or the record of an earlier study.
 
     Args:
-        study: A TOML file, whose file names are relative to it; one of `quick`, `paper`, `spectra` and
-            `embedded`; or a `results.json`, whose file names are relative to the working directory.
+        study: A TOML file, whose file names are relative to it; one of `quick`, `paper`, `spectra`,
+            `embedded` and `detector`; or a `results.json`, whose file names are relative to the working directory.
         changes: Settings to replace, with nested dictionaries for tables.
 
     Example:
@@ -88,13 +90,15 @@ def _parsed(path: Path) -> dict[str, Any]:
 
 
 def _anchored(folder: Path, name: str) -> list[str]:
+    if is_address(name):
+        return [name]
     has_wildcard = "*" in name or "?" in name
     return [str(Path(glob.escape(str(folder)) if has_wildcard else folder) / Path(name).expanduser())]
 
 
 def with_files(settings: Any, rename: Callable[[str], list[str]], key: str = "") -> Any:
     """The same nested settings, with each file name replaced by the one or more that `rename` gives."""
-    if isinstance(settings, Mapping):
+    if isinstance(settings, Mapping) and key not in _EXPRESSION_TABLES:
         return {name: with_files(value, rename, folded(name)) for name, value in settings.items()}
     listed = settings if isinstance(settings, list | tuple) else [settings]
     if key not in _FILE_KEYS or not all(isinstance(name, str) for name in listed):

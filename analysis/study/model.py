@@ -10,10 +10,12 @@ from jettopics.generation.background import BackgroundSettings
 from jettopics.generation.nuclei import Symbol
 from jettopics.generation.settings import NuclearPdf
 from jettopics.reconstruction import JetSettings
-from jettopics.reconstruction.foreign import BranchMap
+from jettopics.reconstruction.fast_simulation import Detector
+from jettopics.reconstruction.foreign import BranchMap, JetColumns
 from jettopics.reconstruction.runs import Combine
 from jettopics.reconstruction.settings import DetectorSettings, SubtractionSettings
 from jettopics.topics import EstimatorSettings
+from jettopics.topics.correction import Method
 
 from ..runtime.text import slug
 
@@ -115,6 +117,73 @@ class TableMeaning(Settings):
         return TableMeaning(kind=self.kind, values=self.values, errors=self.errors)
 
 
+class HistogramPair(Settings):
+    """A histogram for either sample, as FILE:NAME."""
+
+    a: str | None = Field(None, description="Of sample A.")
+    b: str | None = Field(None, description="Of sample B.")
+
+
+class ResponseFiles(Settings):
+    """Simulation from which the detector is corrected."""
+
+    a: Names = Field(
+        min_length=1,
+        description="Simulated jets of sample A; or for histograms a TH2, measured along x and true along y.",
+    )
+    b: Names = Field(min_length=1, description="The same for sample B.")
+    misses: HistogramPair = HistogramPair()
+    fakes: HistogramPair = HistogramPair()
+
+
+class ResponseSettings(ResponseFiles):
+    """Simulation from which the detector is corrected. Its trees are read with the system's branches and cuts."""
+
+    truth: JetColumns | None = None
+    branches: BranchMap | None = None
+
+
+class BackgroundSamples(Settings):
+    """Combinatorial jets, from mixed events or random cones, to be subtracted from all observables."""
+
+    a: Names = Field((), description="Those in sample A.")
+    b: Names = Field((), description="Those in sample B.")
+    scale: Luminosities = Field((1.0, 1.0), description="The factor on their weights, or a pair [A, B].")
+    scale_error: float = Field(0.0, ge=0, lt=1, description="The relative error of that factor.")
+
+
+class CorrectionSettings(Settings):
+    """How the systems that have a response are corrected for the detector."""
+
+    method: Method = Field(
+        "folded", description="A fit of both samples through their responses, or iterative Bayes."
+    )
+    iterations: int | None = Field(
+        None, ge=1, le=1000, description="Those of Bayes. Unset: the data choose them."
+    )
+    measured_pt: tuple[Annotated[float, Field(gt=0)], float] | None = Field(
+        None, description="The range of measured pT that is used, in GeV. Unset: 30% beyond the reported one."
+    )
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.iterations and self.method != "bayes":
+            raise ValueError('iterations need method = "bayes"')
+        if self.measured_pt and self.measured_pt[0] >= self.measured_pt[1]:
+            raise ValueError("measured_pt must rise")
+        return self
+
+
+class SimulationSettings(Settings):
+    """With this table, generated systems pass a fast detector simulation, and other such events correct them."""
+
+    detector: Detector = Field("cms", description="Whose tracking efficiency and resolution to imitate.")
+    medium: dict[str, Any] = Field(
+        {}, description="How the media of the correcting events differ from the study's."
+    )
+    generator: dict[str, Any] = Field({}, description="How their [generator] differs.")
+
+
 class SubstructureHistograms(TableMeaning):
     """One observable's histograms, each as FILE or FILE:NAME."""
 
@@ -122,6 +191,7 @@ class SubstructureHistograms(TableMeaning):
     b: str = Field(description="Of sample B.")
     quark: str | None = Field(None, description="Of labelled quark jets.")
     gluon: str | None = Field(None, description="Of labelled gluon jets.")
+    response: ResponseFiles | None = None
 
 
 class System(TableMeaning):
@@ -139,6 +209,13 @@ class System(TableMeaning):
     a: Names = Field((), description="The quark-rich sample: ntuples, jet trees, or a histogram.")
     b: Names = Field((), description="The gluon-rich sample.")
     third: Names = Field((), description="A further sample for the closure test.")
+    cut: str | None = Field(None, description="An expression: only the jets for which it holds are used.")
+    cuts: dict[Literal["a", "b", "third", "sideband"], str] = Field(
+        {}, description="Further such cuts for single samples, such as their triggers."
+    )
+    level: Literal["particle", "detector"] | None = Field(
+        None, description="What samples without a response are. Unset: particle for ntuples and measurements."
+    )
     combine: Combine = Field(
         "auto",
         description="How several ntuples merge: pool (parts of one run), add (slices, by cross-section), "
@@ -175,6 +252,8 @@ class System(TableMeaning):
     fractions: StatedFractions | None = None
     medium: MediumSettings | None = None
     branches: BranchMap | None = None
+    response: ResponseSettings | None = None
+    background: BackgroundSamples | None = None
     histograms: dict[Name, SubstructureHistograms] = {}
 
     @property
@@ -184,7 +263,9 @@ class System(TableMeaning):
     @property
     def samples(self) -> dict[str, tuple[str, ...]]:
         """The files of each sample that is given, by its role."""
-        return {role: files for role in ("a", "b", "third", "sideband") if (files := getattr(self, role))}
+        roles = {role: getattr(self, role) for role in ("a", "b", "third", "sideband")}
+        roles |= {f"background_{role}": getattr(self.background, role, ()) for role in "ab"}
+        return {role: files for role, files in roles.items() if files}
 
     @model_validator(mode="before")
     @classmethod
@@ -206,6 +287,12 @@ class System(TableMeaning):
         if stray := changed - of_generated if self.generated else changed & of_generated:
             kind = "a generated system" if self.generated else "a system whose samples are given"
             raise ValueError(f"{', '.join(sorted(stray))} cannot be set for {kind}")
+        if self.response and (self.third or self.level):
+            raise ValueError("a system with a response is at particle level, and cannot have a third sample")
+        if idle := self.cuts.keys() - self.samples.keys():
+            raise ValueError(f"there is no sample {idle.pop()} to cut")
+        if self.background and not (self.background.a or self.background.b):
+            raise ValueError("the background needs a sample a or b")
         if self.fractions and self.link:
             raise ValueError("state either the fractions or a link, not both")
         if not self.sideband and (self.purity < 1 or self.purity_error > 0):
@@ -230,6 +317,8 @@ class Variation(Settings):
     detector: dict[str, Any] = Field({}, description="Changes to [detector].")
     embedding: dict[str, Any] = Field({}, description="Changes to [embedding], its subtraction included.")
     estimator: dict[str, Any] = Field({}, description="Changes to [estimator].")
+    correction: dict[str, Any] = Field({}, description="Changes to [correction].")
+    simulation: dict[str, Any] = Field({}, description="Changes to [simulation].")
     systems: dict[str, dict[str, Any]] = Field(
         {}, description="Changes to single systems, such as other files."
     )
@@ -256,6 +345,9 @@ class Study(Settings):
     analysis: AnalysisSettings = AnalysisSettings()
     estimator: EstimatorSettings = EstimatorSettings()
     embedding: EmbeddingSettings | None = None
+    simulation: SimulationSettings | None = None
+    correction: CorrectionSettings = CorrectionSettings()
+    branches: BranchMap | None = None
     systems: dict[Name, System] = Field({"pp": System()}, min_length=1, max_length=100)
     variations: dict[Name, Variation] = Field({}, max_length=100)
 
@@ -306,6 +398,9 @@ class Study(Settings):
             raise ValueError("selection.pt contradicts analysis.pt_bins, which sets the window by itself")
         if self.process == "z-jet" and self.generator.fragmentation_photons:
             raise ValueError("fragmentation photons belong to γ+jet, and the process is z-jet")
-        if self.embedding and not any(system.generated for system in self.systems.values()):
-            raise ValueError("[embedding] acts on generated systems, and the study has none")
+        for table in ("embedding", "simulation"):
+            if getattr(self, table) and not any(system.generated for system in self.systems.values()):
+                raise ValueError(f"[{table}] acts on generated systems, and the study has none")
+        if self.simulation and any(system.forward_eta for system in self.systems.values()):
+            raise ValueError("[simulation] cannot correct a third sample, which forward_eta asks for")
         return self

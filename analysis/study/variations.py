@@ -26,7 +26,7 @@ def with_one_size(study: Study) -> Study:
 
 
 def variations(study: Study) -> dict[str, Variation]:
-    """The named variations, and a pair for each photon purity that has an error."""
+    """The named variations, and a pair for each photon purity and each background's scale that has an error."""
     found = dict(study.variations)
     uncertain = {name: system for name, system in study.systems.items() if system.purity_error}
     for (name, system), (direction, sign) in product(uncertain.items(), {"up": 1, "down": -1}.items()):
@@ -34,6 +34,11 @@ def variations(study: Study) -> dict[str, Variation]:
         source = PURITY_SOURCE + f" of {name[:50]}" * (len(uncertain) > 1)
         purity = {"purity": min(system.purity + sign * system.purity_error, 1.0), "purity_error": 0}
         found[f"{source} {direction}"] = Variation(source=source, systems={name: purity})
+    for (name, system), (direction, sign) in product(study.systems.items(), {"up": 1, "down": -1}.items()):
+        if system.background and (error := system.background.scale_error):
+            scale = {"scale": [one * (1 + sign * error) for one in system.background.scale], "scale_error": 0}
+            source = f"background of {name[:50]}"
+            found[f"{source} {direction}"] = Variation(source=source, systems={name: {"background": scale}})
     return found
 
 
@@ -50,8 +55,13 @@ def _varied(study: Study, variation: Variation) -> Study:
     changes = respelt(variation.model_dump(exclude={"source", "medium"}, exclude_defaults=True), Study)
     if unknown := set(variation.systems) - set(study.systems):
         raise InputError(f"there is no system {sorted(unknown)[0]!r}")
-    if variation.embedding and study.embedding is None:
-        raise InputError("the study has no [embedding] to change")
+    for table in ("embedding", "simulation"):
+        if getattr(variation, table) and getattr(study, table) is None:
+            raise InputError(f"the study has no [{table}] to change")
+    if variation.correction and not (
+        study.simulation or any(system.response for system in study.systems.values())
+    ):
+        raise InputError("no system is corrected for the detector")
     if variation.medium:
         media = {
             name: {"medium": variation.medium} for name, system in study.systems.items() if system.medium

@@ -1,11 +1,20 @@
+import http.server
+import re
+import threading
+import tomllib
+from collections import Counter
+
 import awkward as ak
 import numpy as np
 import pytest
 import uproot
+from hypothesis import given
+from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from jettopics.reconstruction import foreign
-from jettopics.reconstruction.foreign import BranchMap, read_foreign_jets
+from jettopics.reconstruction import InputError
+from jettopics.reconstruction.foreign import BranchMap, JetColumns, inspect_file, read_foreign_jets, storage
+from jettopics.reconstruction.foreign.expressions import parse
 from jettopics.reconstruction.ntuple import COLUMNS
 
 CONSTITUENTS = {"constituent_pt": "cpt", "constituent_eta": "ceta", "constituent_phi": "cphi"}
@@ -91,7 +100,7 @@ def test_padding_is_neither_jet_nor_constituent(write):
 
 
 def test_chunks_are_small_and_ids_may_start_again(write, monkeypatch):
-    monkeypatch.setattr(foreign, "BYTES_PER_CHUNK", 1000)
+    monkeypatch.setattr(storage, "BYTES_PER_CHUNK", 1000)
     events = np.repeat(np.arange(200), np.random.default_rng(1).integers(1, 5, 200))
     path = write({"id": events % 7, "n": np.arange(events.size)})
     chunks = list(read_foreign_jets(path, BranchMap(event="id", multiplicity="n")))
@@ -101,7 +110,7 @@ def test_chunks_are_small_and_ids_may_start_again(write, monkeypatch):
 
 
 def test_shuffled_rows_of_one_event_are_one_event(write, monkeypatch):
-    monkeypatch.setattr(foreign, "BYTES_PER_CHUNK", 1000)
+    monkeypatch.setattr(storage, "BYTES_PER_CHUNK", 1000)
     ids = np.random.default_rng(1).permutation(np.repeat(np.arange(500, 700), 2))
     found = read(write({"id": ids, "n": np.arange(400)}), event="id", multiplicity="n").event.tolist()
     assert len(set(found)) == len(set(zip(found, ids, strict=True))) == 200
@@ -153,7 +162,8 @@ def test_refusals_name_the_place(write, branches, mapping, message):
 
 
 @pytest.mark.parametrize(
-    ("mapping", "message"), [({"pt": "p"}, "multiplicity"), ({"constituent_pt": "p"}, "constituent_eta")]
+    ("mapping", "message"),
+    [({"own": {"pt": "p"}}, "cannot be called pt"), ({"constituent_pt": "p"}, "constituent_eta")],
 )
 def test_incomplete_maps(mapping, message):
     with pytest.raises(ValidationError, match=message):
@@ -185,3 +195,223 @@ def test_trees_of_other_programs(shared, file, tree, pt, count, weight, label):
         list(zip(jets.event.tolist(), jets.multiplicity.tolist(), jets.weight.tolist(), strict=True))
         == expected
     )
+
+
+EVENTS = {
+    "jtpt": [[90.0, 40.0], [], [70.0, 85.0, 30.0]],
+    "jteta": [[0.5, -1.5], [], [0.1, 0.2, 2.0]],
+    "n": [[10, 20], [], [30, 40, 50]],
+    "bits": [[2, 6], [], [4, 0, 5]],
+    "phoEt": [[20.0, 60.0], [5.0], []],
+    "phoEta": [[1.0, 0.3], [0.0], []],
+    "match": [[1, -1], [], [0, 5, -1]],
+    "hiBin": [10, 10, 50],
+    "a-b": [1, 2, 3],
+}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("n + 2 * bits", [[14, 32], [], [38, 40, 60]]),
+        ("hiBin < 20 & abs(jteta) < 1", [[True, False], [], [False] * 3]),
+        ("(hiBin >= 20 || jtpt > 50) && !(n == 30)", [[True, False], [], [False, True, True]]),
+        ("(bits & 4) > 0", [[False, True], [], [True, False, True]]),
+        ("50 < jtpt < 88", [[False, False], [], [True, True, False]]),
+        ("phoEta[argmax(phoEt)]", [0.3, 0, np.nan]),
+        ("max(phoEt) + `a-b`", [61, 7, np.nan]),
+        ("phoEt[match]", [[60, np.nan], [], [np.nan] * 3]),
+        ("jtpt[-1]", [40, np.nan, 30]),
+        ("sum(jtpt[jtpt > 50]) + COUNT(n)^2", [94, 0, 164]),
+        ("where(bits, 21, 1)", [[21, 21], [], [21, 1, 21]]),
+    ],
+)
+def test_expressions(text, expected):
+    found = parse(text).evaluate({name: ak.Array(values) for name, values in EVENTS.items()})
+    assert str(ak.values_astype(found, float).tolist()) == str(
+        ak.values_astype(ak.Array(expected), float).tolist()
+    )
+
+
+@given(st.lists(st.integers(0, 255), min_size=3, max_size=3))
+def test_small_integers_do_not_overflow(values):
+    arrays = {name: ak.Array(np.array([value], np.uint8)) for name, value in zip("abc", values, strict=True)}
+    assert parse("a + b * c - a - a").evaluate(arrays)[0] == values[1] * values[2] - values[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "__import__('os').getcwd()",
+        "n.sum()",
+        "[x for x in n]",
+        "lambda: 1",
+        "open(n)",
+        "n if n else 1",
+        "-" * 900 + "n",
+        "n" * 3000,
+        "`n",
+        "n # 2",
+    ],
+)
+def test_only_arithmetic_is_read(text):
+    with pytest.raises(InputError, match="expression"):
+        parse(text)
+
+
+def test_cuts_friends_and_the_hardest_photon(tmp_path):
+    with uproot.recreate(tmp_path / "forest.root") as file:
+        for tree, names in {
+            "ak/t": ("jtpt", "jteta", "n"),
+            "gg/t": ("phoEt", "phoEta"),
+            "hi/t": ("hiBin",),
+        }.items():
+            file.mktree(tree, {name: ak.Array(EVENTS[name]) for name in names})
+        file.mktree("short", {"x": np.zeros(2)})
+    stated = {"tree": "ak/t", "pt": "jtpt", "multiplicity": "n", "friends": ["gg/t", "hi/t"]}
+    assert read(tmp_path / "forest.root", **stated, cut="(hiBin > 20) & (pt > 50)").multiplicity.tolist() == [
+        30,
+        40,
+    ]
+    branches, left_out = (
+        BranchMap(**stated, photon_eta="phoEta[argmax(phoEt)]", own={"class": "hiBin / 2"}),
+        Counter(),
+    )
+    (jets,) = read_foreign_jets(tmp_path / "forest.root", branches, left_out=left_out)
+    assert (jets.photon_eta.tolist(), jets["class"].tolist(), left_out.total()) == ([0.3, 0.3], [5, 5], 3)
+    with pytest.raises(InputError, match="the friend 'short' has 2 entries"):
+        read(tmp_path / "forest.root", **stated | {"friends": "short"})
+
+
+def test_cuts_on_measured_jets_make_misses_and_keep_them(write):
+    path = write(
+        {
+            "pt": [90.0, 30.0, -999, -999, 80, 80, 85],
+            "eta": [0.1, 0.1, -999, -999, 0.1, 2.0, 0.1],
+            "ref": [95.0, 95, 95, 95, -1, 95, 95],
+            "hiBin": [5, 5, 5, 50, 5, 5, 50],
+        }
+    )
+    branches = BranchMap(pt="pt", eta="eta", cut="hiBin < 20 & abs(eta) < 1 & pt > 40")
+    (jets,) = read_foreign_jets(path, branches, truth=JetColumns(pt="ref"))
+    assert list(zip(jets.pt.tolist(), jets.true_pt.tolist(), strict=True)) == [
+        (90, 95),
+        (0, 95),
+        (0, 95),
+        (80, 0),
+    ]
+
+
+@pytest.fixture
+def habits(write):
+    rng = np.random.default_rng(1)
+    pt, eta, phi = rng.uniform(80, 100, 100), rng.uniform(-1, 1, 100), rng.uniform(-3, 3, 100)
+    z, offsets = rng.dirichlet(np.ones(8), 100), rng.normal(0, 0.1, (2, 100, 8))
+    lists = {
+        "z": z,
+        "deta": offsets[0],
+        "dphi": offsets[1],
+        "cpt": z * pt[:, None],
+        "mev": 1000 * z * pt[:, None],
+    }
+    lists |= {"ceta": offsets[0] + eta[:, None], "cphi": offsets[1] + phi[:, None]}
+    lists["ghostly"] = np.where(np.arange(8) == z.argmin(axis=1)[:, None], 1e-18, lists["cpt"])
+    return write(
+        {"pt": pt, "eta": eta, "phi": phi, "hadron": rng.choice([0, 4, 5], 100)}
+        | {k: v.tolist() for k, v in lists.items()}
+    )
+
+
+@pytest.mark.parametrize(("column", "branch"), [("pt", "z"), ("pt", "mev"), ("eta", "deta"), ("phi", "dphi")])
+def test_relative_constituents_are_refused_with_the_expression_that_mends_them(habits, column, branch):
+    clean, key = {"pt": "pt", "eta": "eta", "phi": "phi", **CONSTITUENTS}, f"constituent_{column}"
+    with pytest.raises(InputError) as refusal:
+        read(habits, **clean | {key: branch})
+    mended = read(habits, **clean | tomllib.loads(str(refusal.value).partition("; set ")[2]))
+    np.testing.assert_allclose(ak.ravel(mended[key]), ak.ravel(read(habits, **clean)[key]), atol=1e-5)
+
+
+def test_ghosts_hadron_flavours_and_lists_of_weights(habits, write):
+    assert set(read(habits, **CONSTITUENTS | {"constituent_pt": "ghostly"}).multiplicity.tolist()) == {7}
+    with pytest.raises(InputError, match="no gluons"):
+        read(habits, pt="pt", label="hadron")
+    path = write({"n": [[1, 2]] * 3, "w": [[0.5, 9.0]] * 3})
+    with pytest.raises(InputError, match=r"Write w\[0\]"):
+        read(path, multiplicity="n", weight="w")
+    assert read(path, multiplicity="n", weight="w[0]").weight.tolist() == [0.5] * 6
+    assert read(path, multiplicity="n", weight="per_jet(w)").weight.tolist() == [0.5, 9] * 3
+
+
+def test_parquet_with_records_and_nulls(tmp_path):
+    events = ak.Array(
+        [
+            {"jet": [{"pt": 50.0, "n": 3}], "w": 2.0},
+            {"jet": None, "w": 1.0},
+            {"jet": [{"pt": 9.0, "n": 5}], "w": 3.0},
+        ]
+    )
+    ak.to_parquet(events, tmp_path / "jets.parquet", extensionarray=False)
+    jets = read(tmp_path / "jets.parquet", pt="jet.pt", multiplicity="jet.n", weight="w")
+    assert (jets.event.tolist(), jets.multiplicity.tolist(), jets.weight.tolist()) == ([0, 2], [3, 5], [2, 3])
+
+
+def test_a_tree_at_an_address_whose_secret_is_never_shown(write):
+    content = write({"n": np.arange(5.0)}).read_bytes()
+
+    class Ranges(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            if "theirs" not in self.path:
+                return self.send_error(404)
+            start, stop = map(int, re.search(r"(\d+)-(\d+)", self.headers["Range"]).groups())
+            self.send_response(206)
+            self.send_header("Content-Length", str(len(part := content[start : stop + 1])))
+            self.end_headers()
+            return self.wfile.write(part)
+
+        def do_HEAD(self):
+            self.send_response(200 if "theirs" in self.path else 404)
+            self.send_header("Content-Length", str(len(content)))
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Ranges) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}"
+        assert read(f"{address}/theirs.root?token=secret", multiplicity="n").multiplicity.tolist() == [
+            0,
+            1,
+            2,
+            3,
+            4,
+        ]
+        with pytest.raises(InputError, match="cannot be read") as refusal:
+            read(f"{address}/other.root?token=secret", multiplicity="n")
+        server.shutdown()
+    assert "secret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("file", "jets", "column", "mean"),
+    [
+        ("cms_hiforest.root", 385, "multiplicity", 46.187),
+        ("atlas_physlite.root", 881, "multiplicity", 2.279),
+        ("atlas_physlite.root", 881, "pt", 43.057),
+        ("jettoyhi.root", 339, "pt", 39.49),
+        ("cms_open_data_flat.root", 11076, "multiplicity", 21.238),
+    ],
+)
+def test_the_proposed_map_reads_the_experiments_trees(shared, file, jets, column, mean):
+    path = shared / "samples" / "trees" / file
+    proposed = tomllib.loads(inspect_file(path))["branches"]
+    found = read(path, **{key: text for key, text in proposed.items() if "photon" not in key})
+    assert (len(found), np.mean(found[column])) == pytest.approx((jets, mean), abs=0.002)
+    assert 0 < len(read(path, **proposed)) <= jets
+
+
+def test_nanoaod_as_parquet(shared):
+    path = shared / "samples/trees/nanoaod_dy.parquet"
+    events, jets = ak.from_parquet(path), read(path, layout="nanoaod")
+    hardest = ak.max(events.Photon_pt, axis=1)
+    assert jets.photon_pt.tolist() == hardest[jets.event].tolist()

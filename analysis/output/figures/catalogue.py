@@ -15,6 +15,8 @@ from .styles import styled
 if TYPE_CHECKING:
     from .layout import StyledFigure
 
+CORRECTION_CHECKS = ("refolding", "split", "reweighted")
+
 
 @dataclass(frozen=True)
 class PlannedFigure:
@@ -35,7 +37,7 @@ class PlannedFigure:
 
     def draw(self, style: str | None = None) -> StyledFigure:
         # These import matplotlib, which planning does without.
-        from . import binned, inputs, layout, matching, ratios, summary
+        from . import binned, corrections, inputs, layout, matching, ratios, summary
 
         functions: dict[str, Any] = {
             "fractions": summary.fractions,
@@ -51,6 +53,10 @@ class PlannedFigure:
             "R_AA": binned.raa,
             "routes": binned.routes,
             "matching": matching.control,
+            "levels": corrections.levels,
+            "response": corrections.matrices,
+            "efficiency": corrections.rates,
+            **dict.fromkeys(CORRECTION_CHECKS, corrections.check),
         }
         with styled(style):
             figure = functions.get(self.kind, binned.distribution)(*self.arguments)
@@ -61,7 +67,13 @@ class PlannedFigure:
 
 def planned_figures(results: Results) -> list[PlannedFigure]:
     """Those that have something to show, the answers first."""
-    plans = [*_fractions(results), *_fits(results), *_curves(results), *_matchings(results)]
+    plans = [
+        *_fractions(results),
+        *_fits(results),
+        *_curves(results),
+        *_matchings(results),
+        *_corrections(results),
+    ]
     names = unique_slugs(f"{plan.group * (plan.kind != 'fractions')} {plan.name}" for plan in plans)
     return [replace(plan, name=name) for plan, name in zip(plans, names, strict=True)]
 
@@ -124,6 +136,31 @@ def _matchings(results: Results) -> Iterator[PlannedFigure]:
         if entries and (found.pt or found.eta):
             plain = [one.model_copy(update={"smearing": 0}) for one in entries]
             yield PlannedFigure("matching", plain[0].title, "matching", entries, (plain, found))
+
+
+def _corrections(results: Results) -> Iterator[PlannedFigure]:
+    """All tests of what separates the topics, and the refolding of the substructure."""
+    for result in [one for one in results.results if isinstance(one, Result)]:
+        beside = {
+            level: other
+            for level, found in results.beside.items()
+            for other in found.results
+            if other.key == result.key and isinstance(other, Result)
+        }
+        if beside:
+            arguments = result, beside, results.axes[result.observable].title
+            yield PlannedFigure("levels", full_name(result, results), "levels", [result], arguments)
+    for found in results.corrections:
+        entries = [
+            one for one in results.results if (one.system, one.background) == (found.system, found.background)
+        ]
+        title = results.axes[found.observable].title if found.observable in results.axes else found.observable
+        for kind in (
+            (*CORRECTION_CHECKS, "response", "efficiency") if found.separating else CORRECTION_CHECKS[:1]
+        ):
+            name = f"{kind} {'' if found.separating else 'substructure '}{found.observable}"
+            shown = (entries, found, title, *[kind] * (kind in CORRECTION_CHECKS))
+            yield PlannedFigure(kind, entries[0].title, name, entries, shown, found.observable)
 
 
 def _curves(results: Results) -> Iterator[PlannedFigure]:

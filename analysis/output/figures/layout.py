@@ -85,6 +85,8 @@ def add_legend(figure: Figure) -> None:
     for axes in figure.axes:
         for handle, label in zip(*axes.get_legend_handles_labels(), strict=True):
             entries.setdefault(plain(label), {})[type(handle)] = handle
+    if not entries:
+        return
     fitting = LETTERS_PER_INCH * figure.get_figwidth() // (max(map(len, entries)) + SYMBOL_LETTERS)
     rows = math.ceil(len(entries) / max(fitting, 1))
     handles: list[Any] = [tuple(parts.values()) for parts in entries.values()]
