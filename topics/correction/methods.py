@@ -56,7 +56,7 @@ def solve(problems: Sequence[Problem], method: Method, strength: int) -> list[So
     found = [iterative_bayes(*_bayes_inputs(one), strength, one.outputs.toarray()) for one in problems]
     slopes = np.split(scipy.linalg.block_diag(*(slope for _, slope in found)), len(problems))
     return [
-        Solution(_weights(one, true), slope)
+        Solution(_weights(one, true), slope, slope[:, :0])
         for one, (true, _), slope in zip(problems, found, slopes, strict=True)
     ]
 

@@ -10,7 +10,8 @@ import scipy
 from .records import ObservableResponse, Response, UncorrectableError
 
 # Measured bins are joined until they hold so many effective jets of the simulation, and of the data as it expects them.
-JETS_PER_CELL = 20
+JETS_PER_CELL = 15
+CELLS_PER_PT_BIN = 6
 
 
 class Solution(NamedTuple):
@@ -19,10 +20,12 @@ class Solution(NamedTuple):
     Attributes:
         weights: The factor on the simulation in each true cell, and last on its fakes.
         slopes: (outputs, measured cells of all samples) the derivatives of the problem's outputs.
+        unknown: (outputs, k) changes of the outputs that the prior allows and the data do not see.
     """
 
     weights: np.ndarray
     slopes: np.ndarray
+    unknown: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,25 +129,30 @@ class Problem:
         return replace(rest, measured=measured, variances=variances), data.outputs @ data.truth
 
 
+def _groups(jets: np.ndarray, least: float) -> np.ndarray:
+    """The group of each bin, when they are joined from both ends inwards until a group has `least` jets."""
+    middle = int(np.searchsorted(np.cumsum(jets), jets.sum() / 2))
+    starts = np.zeros(len(jets) + 1, int)
+    for bins, side in ((range(middle), 1), (range(len(jets) - 1, middle, -1), 0)):
+        held = 0.0
+        for at in bins:
+            held += jets[at]
+            if held >= least:
+                starts[at + side], held = 1, 0.0
+    return np.cumsum(starts[:-1])
+
+
 def _joining(jets: np.ndarray) -> Any:
-    """Join the bins of each row, from both ends inwards, until each cell has JETS_PER_CELL."""
-    cells, count = np.zeros(jets.shape, int), 0
-    for row, found in zip(jets, cells, strict=True):
-        middle = int(np.searchsorted(np.cumsum(row), row.sum() / 2))
-        starts = np.zeros(len(row) + 1, int)
-        for bins, side in ((range(middle), 1), (range(len(row) - 1, middle, -1), 0)):
-            held = 0.0
-            for at in bins:
-                held += row[at]
-                if held >= JETS_PER_CELL:
-                    starts[at + side], held = 1, 0.0
-        found[:] = count + np.cumsum(starts[:-1])
-        count = found[-1] + 1
+    """Of (pT bins, bins). Bins of pT are joined first, so that each keeps several cells in the observable."""
+    cells, count, rows = np.zeros(jets.shape, int), 0, _groups(jets.sum(axis=1), CELLS_PER_PT_BIN * JETS_PER_CELL)
+    for group in np.unique(rows):
+        cells[rows == group] = count + _groups(jets[rows == group].sum(axis=0), JETS_PER_CELL)
+        count = cells.max() + 1
     return scipy.sparse.csr_array((np.ones(jets.size), (cells.ravel(), np.arange(jets.size))))
 
 
 def simulation_covariance(problems: list[Problem], solutions: list[Solution]) -> np.ndarray:
-    """That of all samples' outputs, from the limited size of their simulations.
+    """That of all samples' outputs, from the limited size of their simulations and from what stays unknown.
 
     To first order a simulated jet of the weight w, true in cell j and measured in i, moves them by w (e_j − J e_i).
     """
@@ -158,6 +166,7 @@ def simulation_covariance(problems: list[Problem], solutions: list[Solution]) ->
     outputs = scipy.sparse.block_diag([one.outputs for one in problems], format="csr")
     slopes = np.vstack([found.slopes for found in solutions])
     cross = slopes @ (squares @ outputs.T)
-    return (
+    unknown = np.vstack([found.unknown for found in solutions])
+    return unknown @ unknown.T + (
         ((outputs * true) @ outputs.T).toarray() - cross - cross.T + (slopes * squares.sum(axis=1)) @ slopes.T
     )
