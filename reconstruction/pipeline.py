@@ -24,6 +24,7 @@ from .subtraction import find_jets, least_own_pt, reject_fakes, subtract_constit
 from .subtraction.jets import counted_charged
 
 NEUTRINOS = (12, 14, 16)
+HOLES_SUBTRACTED = "Medium holes were subtracted from the jets."
 CROWDED = 600
 """More particles at |η| < 1 than a single pp collision gives."""
 
@@ -88,7 +89,7 @@ def jet_particles(particles: Lists, settings: JetSettings) -> np.ndarray:
 def _hole_notes(particles: Lists, settings: JetSettings) -> tuple[str, ...]:
     if not (particles["role"] >= Role.HOLE).any():
         return ()
-    return (f"Medium holes were {'' if settings.subtract_holes else 'not '}subtracted from the jets.",)
+    return (HOLES_SUBTRACTED if settings.subtract_holes else "Medium holes were not subtracted from the jets.",)
 
 
 def _background_notes(particles: Lists, settings: JetSettings) -> tuple[str, ...]:

@@ -22,7 +22,7 @@ def blocks(page):
     return re.findall(r"^```(\w+)\n(.*?)^```$", page.read_text(encoding="utf-8"), re.M | re.S)
 
 
-@pytest.mark.parametrize("name", ["generate", "reconstruct", "analyze", "steps"])
+@pytest.mark.parametrize("name", ["generate", "reconstruct", "analyze", "steps", "measure"])
 def test_the_tutorial_runs(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)

@@ -23,7 +23,7 @@ from jettopics.topics.uncertain import joined
 
 from ..filling.sums import POOLED, SystemSums, block_name
 from ..planning.comparability import incompleteness, nuclear_partons, why_not_demixed, why_not_divided
-from ..planning.links import has_background
+from ..planning.links import has_background, has_holes
 from ..planning.observables import CLASSIFIER, POOLED_CLASSIFIER
 from ..planning.records import SystemPlan
 from ..results.records import MatchedSpectra, Method
@@ -142,6 +142,8 @@ class _Linker:
             lacks.append(f"The yields are not used, since {scale}.")
         if blurred := has_background(system) or has_background(target):
             lacks.append("The quark anchor is not used, since a background blurs it.")
+        elif blurred := has_holes(system):
+            lacks.append("The quark anchor is not used, since a dijet's multiplicity is lowered by its partner's wake.")
         try:
             found = link(
                 base,
@@ -167,7 +169,8 @@ class _Linker:
     def _scale(self, system: SystemPlan, target: SystemPlan) -> float | str:
         """What turns the double ratio of the summed weights into that of the cross-sections; or why nothing does."""
         own, theirs = nuclear_partons(system), nuclear_partons(target)
-        if own and theirs and own != theirs:
+        assert system.link
+        if own and theirs and own != theirs and not system.link.initial_state:
             return f"{system.name} has the partons of {own}, and {target.name} those of {theirs}"
         units = []
         for side in (system, target):
@@ -182,7 +185,7 @@ class _Linker:
             if not (a and b):
                 return f"{side.name} has no cross-sections; state its luminosity"
             units.append(a / b)
-        return units[0] / units[1]
+        return units[0] / units[1] / (system.link.initial_state or 1)
 
     def fits_of(self, system: SystemPlan) -> Iterator[Fit]:
         found, swapped = self.fractions(system), self._swapped(system)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from jettopics.reconstruction import InputError, NtupleInfo
+from jettopics.reconstruction.pipeline import HOLES_SUBTRACTED
 
 from ..study.model import Study
 from .comparability import nuclear_partons, why_not_divided
@@ -27,6 +28,14 @@ def has_medium(system: SystemPlan) -> bool:
 
 def has_background(system: SystemPlan) -> bool:
     return any(info.source.get("embedding") or info.settings.subtraction for info in _records(system))
+
+
+def has_holes(system: SystemPlan) -> bool:
+    """Whether its events are known to hold the medium's response."""
+    return any(
+        HOLES_SUBTRACTED in info.notes or ((medium := info.source.get("medium")) and medium.get("model") == "hybrid" and medium["wake"])
+        for info in _records(system)
+    )
 
 
 def _is_ours(system: SystemPlan) -> bool:
@@ -129,7 +138,12 @@ def with_links(study: Study, systems: Sequence[SystemPlan]) -> list[SystemPlan]:
                 ours and not has_medium(system) and has_background(system) > has_background(target)
             )
             usual = OWN_NORMALISATION if ours else FOREIGN_NORMALISATION
-            link = Link(*target.place, not only_background, usual if error is None else error)
+            link = Link(
+                *target.place,
+                not only_background,
+                usual if error is None else error,
+                study.systems[system.name].initial_state,
+            )
         is_target, partons = system in targets, nuclear_partons(system)
         notes = system.notes
         if is_target and not has_medium(system) and partons not in (None, "protons"):

@@ -84,12 +84,14 @@ class Link(NamedTuple):
 
     Attributes:
         quenched: False if the system is known to differ from that one by a background alone.
+        initial_state: The factor on σ_A/σ_B that is not the medium's, if it is stated.
     """
 
     system: str
     background: Background
     quenched: bool
     normalisation_error: float
+    initial_state: float | None
 
 
 @dataclass(frozen=True, eq=False)

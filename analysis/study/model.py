@@ -242,6 +242,11 @@ class System(TableMeaning):
         description="The summed weight that 1 pb gives, or a pair [A, B], for samples that record no cross-section. "
         "In PbPb it counts nucleon collisions.",
     )
+    initial_state: float | None = Field(
+        None,
+        gt=0,
+        description="The factor by which isospin and nuclear PDFs alone change σ_A/σ_B against the system of `link`.",
+    )
     normalisation_error: float | None = Field(
         None,
         ge=0,
@@ -281,7 +286,8 @@ class System(TableMeaning):
         of_generated = {"jets", "nucleus", "nuclear_pdf", "forward_eta", "medium"}
         changed = set(
             self.model_dump(
-                exclude_defaults=True, exclude={"calibration", "link", "fractions", "normalisation_error"}
+                exclude_defaults=True,
+                exclude={"calibration", "link", "fractions", "initial_state", "normalisation_error"},
             )
         )
         if stray := changed - of_generated if self.generated else changed & of_generated:

@@ -1,6 +1,7 @@
 """Correcting samples for the detector, in jet pT and an observable together."""
 
 from .bayes import iterative_bayes
+from .problem import response_covariance
 from .records import (
     CorrectionTests,
     Method,
@@ -21,4 +22,5 @@ __all__ = [
     "UncorrectableError",
     "correct",
     "iterative_bayes",
+    "response_covariance",
 ]

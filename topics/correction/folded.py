@@ -117,7 +117,12 @@ def folded_fit(problems: Sequence[Problem], degree: int) -> tuple[list[Solution]
         tried = [theta + step / 2**halvings for halvings in range(8)]
         theta = min(tried, key=lambda t: precision @ residuals(t) ** 2 + np.sum((t / widths) ** 2))
     by_measured = inverse @ slopes.T * precision
-    by_theta = [one.outputs @ (one.truth[:, None] * change) for one, change in zip(problems, changes, strict=True)]
+    by_theta = [
+        one.outputs @ (one.truth[:, None] * change) for one, change in zip(problems, changes, strict=True)
+    ]
     # The posterior covariance H⁻¹ is that from the data, and H⁻¹ Λ H⁻¹ from the prior, whose precision is Λ.
-    solutions = [Solution(w, own @ by_measured, own @ inverse / widths) for w, own in zip(weights, by_theta, strict=True)]
+    solutions = [
+        Solution(w, own @ by_measured, own @ inverse / widths)
+        for w, own in zip(weights, by_theta, strict=True)
+    ]
     return solutions, float(precision @ residuals(theta) ** 2 + 2 * np.trace(inverse @ information))

@@ -144,29 +144,39 @@ def _groups(jets: np.ndarray, least: float) -> np.ndarray:
 
 def _joining(jets: np.ndarray) -> Any:
     """Of (pT bins, bins). Bins of pT are joined first, so that each keeps several cells in the observable."""
-    cells, count, rows = np.zeros(jets.shape, int), 0, _groups(jets.sum(axis=1), CELLS_PER_PT_BIN * JETS_PER_CELL)
+    cells, count, rows = (
+        np.zeros(jets.shape, int),
+        0,
+        _groups(jets.sum(axis=1), CELLS_PER_PT_BIN * JETS_PER_CELL),
+    )
     for group in np.unique(rows):
         cells[rows == group] = count + _groups(jets[rows == group].sum(axis=0), JETS_PER_CELL)
         count = cells.max() + 1
     return scipy.sparse.csr_array((np.ones(jets.size), (cells.ravel(), np.arange(jets.size))))
 
 
-def simulation_covariance(problems: list[Problem], solutions: list[Solution]) -> np.ndarray:
-    """That of all samples' outputs, from the limited size of their simulations and from what stays unknown.
+def response_covariance(slopes: np.ndarray, matched: Any, true: np.ndarray, outputs: Any) -> np.ndarray:
+    """That of the outputs from the limited size of a simulation. The matrices may be dense or sparse.
 
     To first order a simulated jet of the weight w, true in cell j and measured in i, moves them by w (e_j − J e_i).
+
+    Args:
+        slopes: (outputs, measured cells) their derivatives J.
+        matched: (measured cells, true cells) Σ w², with the weights that turn the simulation's truth into the result.
+        true: The same for each true cell, misses included.
+        outputs: (outputs, true cells) which cells each output sums.
     """
-    squares = scipy.sparse.block_diag(
-        [one.matched_squares * found.weights**2 for one, found in zip(problems, solutions, strict=True)],
-        format="csr",
-    )
-    true = np.concatenate(
-        [one.squares.sum(axis=0) * found.weights**2 for one, found in zip(problems, solutions, strict=True)]
-    )
-    outputs = scipy.sparse.block_diag([one.outputs for one in problems], format="csr")
-    slopes = np.vstack([found.slopes for found in solutions])
-    cross = slopes @ (squares @ outputs.T)
+    cross = slopes @ (matched @ outputs.T)
+    return (slopes * matched.sum(axis=1)) @ slopes.T - cross - cross.T + (outputs * true) @ outputs.T
+
+
+def simulation_covariance(problems: list[Problem], solutions: list[Solution]) -> np.ndarray:
+    """That of all samples' outputs, from the limited size of their simulations and from what stays unknown."""
+    pairs = [(one, found.weights**2) for one, found in zip(problems, solutions, strict=True)]
     unknown = np.vstack([found.unknown for found in solutions])
-    return unknown @ unknown.T + (
-        ((outputs * true) @ outputs.T).toarray() - cross - cross.T + (slopes * squares.sum(axis=1)) @ slopes.T
+    return unknown @ unknown.T + response_covariance(
+        np.vstack([found.slopes for found in solutions]),
+        scipy.sparse.block_diag([one.matched_squares * factors for one, factors in pairs], format="csr"),
+        np.concatenate([one.squares.sum(axis=0) * factors for one, factors in pairs]),
+        scipy.sparse.block_diag([one.outputs for one in problems], format="csr"),
     )
