@@ -17,7 +17,7 @@ from numpy.polynomial import legendre
 
 from .problem import Problem, Solution
 
-DEGREES = (2, 3, 4, 6, 9)
+DEGREES = (2, 3, 4, 6, 9, 13, 18, 24)
 # The widths of Gaussian priors on ln w: of the terms that any simulation gets wrong, and of the finer ones.
 COARSE, FINE, FAKES = 2.0, 0.3, 0.3
 # Beyond this normal score, the common factor goes on as a straight line.
@@ -70,7 +70,7 @@ def _design(problems: Sequence[Problem], degree: int) -> tuple[list[np.ndarray],
     apart = [(bounded(k), COARSE / 2 if k <= 1 else FINE) for k in range(1, degree + 1)]
     apart += [(pt * bounded(1), FINE)]
     own = [(np.ones(len(x)), 100.0)] + [
-        (legendre.Legendre.basis(k)(pt), COARSE if k == 1 else FINE) for k in range(1, 2 + degree // 2)
+        (legendre.Legendre.basis(k)(pt), COARSE if k == 1 else FINE) for k in range(1, min(2 + degree // 2, 5))
     ]
 
     designs = []

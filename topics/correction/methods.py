@@ -47,7 +47,13 @@ def chosen_strength(problems: Sequence[Problem], method: Method) -> int:
     """Iterations until one gains under LEAST_GAIN in both samples; or the degree of least χ² + 2 × parameters."""
     if method == "bayes":
         return max(map(_iterations, problems))
-    return min(DEGREES[:-1], key=lambda degree: folded_fit(problems, degree)[1])
+    scores: dict[int, float] = {}
+    for degree in DEGREES[:-1]:
+        scores[degree] = folded_fit(problems, degree)[1]
+        # Two further steps that gain nothing end the search.
+        if list(scores).index(best := min(scores, key=scores.__getitem__)) < len(scores) - 2:
+            break
+    return best
 
 
 def solve(problems: Sequence[Problem], method: Method, strength: int) -> list[Solution]:
@@ -69,7 +75,7 @@ def reweighted_closure(
     It comes from a folded fit that is more flexible than the one that the data ask for.
     """
     degree = strength if method == "folded" else chosen_strength(problems, "folded")
-    flexible, _ = folded_fit(problems, next((higher for higher in DEGREES if higher > degree), degree + 2))
+    flexible, _ = folded_fit(problems, next(higher for higher in DEGREES if higher > degree))
     made = [one.given(true.weights) for one, true in zip(problems, flexible, strict=True)]
     if method == "bayes":
         # The derivatives are most of the work, and are not needed here.

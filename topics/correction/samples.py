@@ -165,7 +165,7 @@ def correct(
     """The samples A and B at particle level, in the reported bins of pT; and the tests of both for each observable.
 
     Args:
-        strength: The iterations of Bayes, or the degree of the folded fit. By default the data choose it.
+        strength: The iterations of Bayes, or one of the DEGREES of the folded fit. By default the data choose it.
         owner: What tells this correction's errors from another's.
 
     Raises:
