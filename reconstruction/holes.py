@@ -69,7 +69,7 @@ def cancel_holes(constituents: Lists, holes: Lists, radius: float) -> Lists:
     """The constituents of each jet that its holes leave.
 
     A hole that is a hadron removes the one soft constituent that is most like it, and is charged if it is. Scattering
-    centres, and holes that find none, take their pT from the nearest constituents, as in arXiv:2207.14814.
+    centres, and holes that find none, take their pT from the nearest constituents (arXiv:1403.3108).
     """
     own, theirs = (
         np.column_stack(

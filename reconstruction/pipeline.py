@@ -89,7 +89,9 @@ def jet_particles(particles: Lists, settings: JetSettings) -> np.ndarray:
 def _hole_notes(particles: Lists, settings: JetSettings) -> tuple[str, ...]:
     if not (particles["role"] >= Role.HOLE).any():
         return ()
-    return (HOLES_SUBTRACTED if settings.subtract_holes else "Medium holes were not subtracted from the jets.",)
+    return (
+        HOLES_SUBTRACTED if settings.subtract_holes else "Medium holes were not subtracted from the jets.",
+    )
 
 
 def _background_notes(particles: Lists, settings: JetSettings) -> tuple[str, ...]:

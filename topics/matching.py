@@ -29,6 +29,8 @@ MOST_BEND = 0.4
 # In a narrow window, noise alone bends by far more, so a bend counts only beyond this many σ.
 BEND_SIGNIFICANCE = 4.0
 STEPS = 4
+# A boson below this share of the lowest jet pT was mostly radiated from a dijet. Such events would get heavy weights.
+SOFTEST_BOSON = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +46,13 @@ class Kinematics:
 
 @dataclass(frozen=True)
 class Matching:
-    """The weight (pT,boson / pivot)^(−power) exp(eta_slope η²), with η the jet's."""
+    """The weight (pT,boson / pivot)^(−power) exp(eta_slope η²), with η the jet's. It stops growing below `floor`."""
 
     power: float
     power_error: float
     eta_slope: float
     pivot: float
+    floor: float = 0.0
 
     def weights(self, boson_pt: np.ndarray, eta: np.ndarray) -> np.ndarray:
         """
@@ -57,16 +60,16 @@ class Matching:
             >>> Matching(0.5, 0.1, 0, pivot=100).weights(np.array([100, 400]), np.zeros(2))
             array([1. , 0.5])
         """
-        return np.exp(self.eta_slope * eta**2 - self.power * _log_pt(boson_pt, self.pivot))
+        return np.exp(self.eta_slope * eta**2 - self.power * _log_pt(boson_pt, self.pivot, self.floor))
 
     def relative_errors(self, boson_pt: np.ndarray) -> np.ndarray:
         """The relative change of the weights if the power is higher by its error."""
-        return -self.power_error * _log_pt(boson_pt, self.pivot)
+        return -self.power_error * _log_pt(boson_pt, self.pivot, self.floor)
 
 
-def _log_pt(boson_pt: np.ndarray, pivot: float) -> np.ndarray:
+def _log_pt(boson_pt: np.ndarray, pivot: float, floor: float) -> np.ndarray:
     # A placeholder in place of a boson must not get an enormous weight.
-    return np.log(np.where(boson_pt > 0, boson_pt, pivot).astype(np.float64) / pivot)
+    return np.log(np.where(boson_pt > 0, boson_pt, pivot).astype(np.float64).clip(floor) / pivot)
 
 
 class UnmatchedError(ValueError):
@@ -98,8 +101,9 @@ def match_spectra(boson: Kinematics, other: Kinematics) -> Matching:
         raise UnmatchedError("there are too few jets to measure their spectra")
     ratio = _CellRatio.of(boson, other)
     pivot = float(np.exp(np.average(np.log(boson.pt), weights=np.abs(boson.weight))))
+    floor = SOFTEST_BOSON * float(boson.pt.min())
     # The logarithm of the weight is linear in these.
-    terms = np.array([-_log_pt(boson.boson_pt, pivot), boson.eta.astype(np.float64) ** 2])
+    terms = np.array([-_log_pt(boson.boson_pt, pivot, floor), boson.eta.astype(np.float64) ** 2])
     slopes, covariance, response = ratio.slopes(np.ones(len(boson.pt)), terms)
     if -response[0, 0] < LEAST_HOLD:
         raise UnmatchedError("the boson's pT does not follow the jet's")
@@ -121,6 +125,7 @@ def match_spectra(boson: Kinematics, other: Kinematics) -> Matching:
         float(np.linalg.norm([np.sqrt(trust) * error, POWER_ERROR, bend])),
         float(parameters[1]),
         pivot,
+        floor,
     )
     before, after = (
         w.sum() ** 2 / (w @ w)

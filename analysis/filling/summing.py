@@ -96,7 +96,13 @@ def jet_sums(
             found = separating_edges(np.concatenate(both), is_count, known_observable(system, name).edges)
             edges[place] = found[found < max(map(np.max, both)) + 1] if cut_off else found
         for training, values in enumerate(_smeared(table, name, sigma)):
-            trainings[training][block_name(name, sigma)] = PerJet(edges[place], values, overflow=cut_off)
+            part = PerJet(edges[place], values, overflow=cut_off)
+            if name == POOLED_CLASSIFIER:
+                # An empty bin at either end shows that no jet is cut off there.
+                part = PerJet(
+                    with_flows(part.edges), values.clip(part.edges[0], np.nextafter(part.edges[-1], -np.inf))
+                )
+            trainings[training][block_name(name, sigma)] = part
     pt = PerJet(np.unique(np.array(system.windows)), columns["pt"]) if len(system.windows) > 1 else None
     substructure = {name: PerJet(edges[name], table.values[name]) for name in system.observables.substructure}
     labels = {"quark": is_quark(columns["label"]), "gluon": is_gluon(columns["label"])}

@@ -143,7 +143,9 @@ class _Linker:
         if blurred := has_background(system) or has_background(target):
             lacks.append("The quark anchor is not used, since a background blurs it.")
         elif blurred := has_holes(system):
-            lacks.append("The quark anchor is not used, since a dijet's multiplicity is lowered by its partner's wake.")
+            lacks.append(
+                "The quark anchor is not used, since a dijet's multiplicity is lowered by its partner's wake."
+            )
         try:
             found = link(
                 base,

@@ -33,7 +33,8 @@ def has_background(system: SystemPlan) -> bool:
 def has_holes(system: SystemPlan) -> bool:
     """Whether its events are known to hold the medium's response."""
     return any(
-        HOLES_SUBTRACTED in info.notes or ((medium := info.source.get("medium")) and medium.get("model") == "hybrid" and medium["wake"])
+        HOLES_SUBTRACTED in info.notes
+        or ((medium := info.source.get("medium")) and medium.get("model") == "hybrid" and medium["wake"])
         for info in _records(system)
     )
 

@@ -29,6 +29,7 @@ MAX_BYTES = 1_000_000
 _FILE_KEYS = {"a", "b", "third", "sideband", "covariance_a", "covariance_b", "quark", "gluon", "files"}
 _FILE_KEYS |= {"observable", "substructure"}
 _EXPRESSION_TABLES = {"branches", "truth", "cuts"}
+_NAMED_TABLES = {"systems", "variations", "histograms"}
 
 
 def load_study(study: str | Path = "quick", **changes: Any) -> Study:
@@ -99,7 +100,11 @@ def _anchored(folder: Path, name: str) -> list[str]:
 def with_files(settings: Any, rename: Callable[[str], list[str]], key: str = "") -> Any:
     """The same nested settings, with each file name replaced by the one or more that `rename` gives."""
     if isinstance(settings, Mapping) and key not in _EXPRESSION_TABLES:
-        return {name: with_files(value, rename, folded(name)) for name, value in settings.items()}
+        # What a user has named is no key of ours.
+        return {
+            name: with_files(value, rename, "" if key in _NAMED_TABLES else folded(name))
+            for name, value in settings.items()
+        }
     listed = settings if isinstance(settings, list | tuple) else [settings]
     if key not in _FILE_KEYS or not all(isinstance(name, str) for name in listed):
         return settings

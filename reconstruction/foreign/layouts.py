@@ -46,8 +46,8 @@ LAYOUTS = {
                 for name, branch in {"pt": "pt", "eta": "eta", "phi": "phi", "mass": "m"}.items()
             },
             "multiplicity": (
-                "chargedN + neutralN + photonN",
                 "jtPfCHM + jtPfNHM + jtPfCEM + jtPfNEM + jtPfMUM",
+                "chargedN + neutralN + photonN",
             ),
             "weight": ("weight",),
             "label": ("matchedPartonFlavor", "refparton_flavor"),

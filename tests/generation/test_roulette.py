@@ -32,11 +32,14 @@ def test_stopping_events_leaves_the_others_as_they_were(process, mpi, events):
 class Scripted:
     def __init__(self, first, second):
         self.hard_keep_probability = lambda process: first
-        self.keep_probability = lambda event, before_medium: second
+        self.keep_probability = lambda event, boson, before_medium: second
 
 
 @pytest.mark.parametrize("probabilities", [(1, 1), (0.5, 0.1), (0.2, 0.9), (1, 0.3)])
-def test_an_event_survives_with_its_lowest_keep_probability_and_weighs_the_inverse(probabilities):
+def test_an_event_survives_with_its_lowest_keep_probability_and_weighs_the_inverse(
+    probabilities, monkeypatch
+):
+    monkeypatch.setattr("jettopics.generation.hooks.hard_boson", lambda event: None)
     hooks, events, chance = (
         Hooks(Scripted(*probabilities), np.random.default_rng(2)),
         20_000,

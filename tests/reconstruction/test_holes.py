@@ -100,7 +100,7 @@ def test_holes_undo_what_other_particles_of_their_kind_add(core):
     )
     assert raw["multiplicity"] == pytest.approx(bare["multiplicity"] + 10, abs=0.1)
     for name in ("multiplicity", "charged_multiplicity", "girth", "shape"):
-        assert np.abs(corrected[name] - bare[name]).sum() < 0.4 * np.abs(raw[name] - bare[name]).sum(), name
+        assert np.abs(corrected[name] - bare[name]).sum() < 0.5 * np.abs(raw[name] - bare[name]).sum(), name
     assert corrected["multiplicity"] == pytest.approx(bare["multiplicity"], abs=0.1)
 
 

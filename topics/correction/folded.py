@@ -70,7 +70,8 @@ def _design(problems: Sequence[Problem], degree: int) -> tuple[list[np.ndarray],
     apart = [(bounded(k), COARSE / 2 if k <= 1 else FINE) for k in range(1, degree + 1)]
     apart += [(pt * bounded(1), FINE)]
     own = [(np.ones(len(x)), 100.0)] + [
-        (legendre.Legendre.basis(k)(pt), COARSE if k == 1 else FINE) for k in range(1, min(2 + degree // 2, 5))
+        (legendre.Legendre.basis(k)(pt), COARSE if k == 1 else FINE)
+        for k in range(1, min(2 + degree // 2, 5))
     ]
 
     designs = []

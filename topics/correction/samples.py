@@ -44,7 +44,7 @@ class CorrectedSample(Sample):
         return replace(super().uncertain(indices), slopes=slopes) + bias
 
 
-class _Part(NamedTuple):
+class _CorrectedSums(NamedTuple):
     """One observable's corrected sums: (A and B, reported pT bins, its bins and then its jets).
 
     Attributes:
@@ -75,7 +75,7 @@ class _Corrector:
         picked = scipy.sparse.eye_array(self._shape[1], format="csr")[columns]
         return scipy.sparse.kron(scipy.sparse.eye_array(self._shape[0]), picked, format="csr")
 
-    def distribution(self, name: str, block: Block) -> _Part:
+    def distribution(self, name: str, block: Block) -> _CorrectedSums:
         picking = self._picking(block.start + np.arange(len(block.binning.edges) - 1))
         owns = [response.observables[name] for response in self._responses]
         flows = int(owns[0].flows)
@@ -106,7 +106,7 @@ class _Corrector:
         values = np.concatenate(
             [one.reported(found.weights) for one, found in zip(problems, solutions, strict=True)]
         )
-        return _Part(
+        return _CorrectedSums(
             Binning(owns[0].edges, corrected=True),
             shown @ values,
             shown @ np.vstack([found.slopes for found in solutions]) @ cells,
@@ -114,7 +114,7 @@ class _Corrector:
             shown @ np.concatenate([true - found for found, true in closures]),
         )
 
-    def profile(self, name: str, block: Block) -> _Part:
+    def profile(self, name: str, block: Block) -> _CorrectedSums:
         bins, found, slopes = len(block.binning.edges) - 1, [], []
         picking = self._picking(np.append(block.start + np.arange(bins), block.jets))
         for sample, response, (problem, weights) in zip(
@@ -145,7 +145,7 @@ class _Corrector:
                 )
                 rows.append(np.pad(found[-1].by_sums, ((0, 1), (0, 0))) @ summing)
             slopes.append(np.vstack(rows))
-        return _Part(
+        return _CorrectedSums(
             block.binning,
             np.concatenate([np.append(one.value, 1) for one in found]),
             scipy.linalg.block_diag(*slopes),

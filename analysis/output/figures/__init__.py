@@ -96,3 +96,15 @@ def plot_routes(results: Results, result: Entry | None = None, *, style: str | N
 def plot_matching(results: Results, result: Entry | None = None, *, style: str | None = None) -> Figure:
     """The jet pT and η of both samples of `result`'s system, before and after the weights that match them."""
     return find_figure(results, "matching", result).draw(style)
+
+
+def plot_correction(
+    results: Results,
+    kind: str = "levels",
+    result: Entry | None = None,
+    *,
+    observable: str | None = None,
+    style: str | None = None,
+) -> Figure:
+    """Of a corrected system: its "levels", or the test "refolding", "split", "reweighted", "response" or "efficiency"."""
+    return find_figure(results, kind, result, observable).draw(style)
