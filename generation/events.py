@@ -67,7 +67,11 @@ def generate_events(
         stopping = EarlyStopping(process, acceptance, heaviest=1 / weights[0])
     rng, medium_rng = np.random.default_rng(seed).spawn(2)
     quenching = _medium(medium, generator, medium_rng) if medium else None
-    photons = FragmentationPhotons(acceptance, rng) if generator.radiates_photon(process) else None
+    photons = (
+        FragmentationPhotons(acceptance, rng, generator.shortcuts)
+        if generator.radiates_photon(process)
+        else None
+    )
     hooks = Hooks(stopping, rng, quenching, photons)
     pythia = start_pythia(process, generator, seed, hooks)
     if generator.pthat_bias:
@@ -102,7 +106,7 @@ def _medium(
     from jettopics.generation.medium.pyquen import Pyquen
 
     model = (Hybrid if medium.model == "hybrid" else Pyquen)(medium, make_plasma(medium, generator), rng)
-    return model, Collisions(generator.ion, medium)
+    return model, Collisions(generator.ion, medium, generator.sqrt_s)
 
 
 def _next_batch(pythia: Any, hooks: Hooks, count: int) -> EventBatch:

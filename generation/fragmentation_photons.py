@@ -21,7 +21,7 @@ PYTHIA_SETTINGS = [
 _PHOTON = 22
 _SOFTEST = 5.0
 # Later recoils move a photon, so those somewhat outside the acceptance are wanted too.
-_PT_MARGIN, _ETA_MARGIN = 0.7, 0.5
+PT_MARGIN, _ETA_MARGIN = 0.7, 0.5
 
 
 class FragmentationPhotons:
@@ -34,9 +34,9 @@ class FragmentationPhotons:
         photon: Where in the record the wanted photon was emitted, once it is.
     """
 
-    def __init__(self, acceptance: Acceptance | None, rng: np.random.Generator) -> None:
-        self._pt_min = max(_PT_MARGIN * acceptance.photon_pt_min, _SOFTEST) if acceptance else _SOFTEST
-        self._eta_max = acceptance.photon_eta_max + _ETA_MARGIN if acceptance else np.inf
+    def __init__(self, acceptance: Acceptance | None, rng: np.random.Generator, shortcuts: bool) -> None:
+        self._pt_min = max(PT_MARGIN * acceptance.photon_pt_min, _SOFTEST) if acceptance else _SOFTEST
+        self._eta_max = acceptance.photon_eta_max + _ETA_MARGIN if acceptance and shortcuts else np.inf
         self._rng = rng
         self.begin(direct=True)
 

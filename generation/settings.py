@@ -108,8 +108,9 @@ class MediumSettings(BaseModel):
 
     @model_validator(mode="after")
     def _check_ranges(self) -> Self:
-        # The presets state a coupling, and must be able to change their model.
         of_other = {"kappa", "wake"} if self.model == "pyquen" else {"nf", "loss", "angles"}
+        # The presets state the tuned coupling, and must be able to change their model.
+        of_other |= {"coupling"} if self.model == "hybrid" and self.coupling != TUNED_COUPLING else set()
         if stray := self.model_dump(include=of_other, exclude_defaults=True):
             raise ValueError(f"{' and '.join(stray)} would not act in the model {self.model}")
         if self.centrality[0] >= self.centrality[1]:

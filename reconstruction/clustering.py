@@ -27,7 +27,7 @@ def cluster(particles: Lists, radius: float, pt_min: float) -> tuple[Lists, List
     )
     events = momenta.to_awkward()
     starts = np.flatnonzero(np.diff(particles.offsets[:-1] // PARTICLES_PER_CALL, prepend=-1))
-    jet_counts, constituent_counts, indices = [], [], []
+    jet_counts, constituent_counts, indices = ([np.zeros(0, np.int64)] for _ in range(3))
     for start, stop in pairwise([*starts, particles.size]):
         found = fastjet.ClusterSequence(events[start:stop], definition).constituent_index(pt_min).layout
         jet_counts.append(np.diff(found.offsets.data))

@@ -25,6 +25,8 @@ from .subtraction.jets import counted_charged
 
 NEUTRINOS = (12, 14, 16)
 HOLES_SUBTRACTED = "Medium holes were subtracted from the jets."
+CHARGED_SHARE = 2 / 3
+"""Of the hadrons that a scattering centre becomes."""
 CROWDED = 600
 """More particles at |η| < 1 than a single pp collision gives."""
 
@@ -136,6 +138,10 @@ def _select_jets(
         counted & ~is_hole,
         particles.rows(np.flatnonzero(counted & is_hole & settings.subtract_holes)),
     )
+
+    if settings.constituents == "charged":
+        share = np.where(is_scattering_centre(holes), CHARGED_SHARE, 1)
+        holes = holes.with_columns(**{name: share * holes[name] for name in MOMENTUM})
 
     # Jets below the window cannot outrank one inside it.
     if subtraction is None:

@@ -13,7 +13,6 @@ from jettopics.topics.kappa_errors import kappa_quantities
 from jettopics.topics.mixture import ALL
 
 from ..fitting.records import Fit, NoTopics, Shared
-from ..planning.comparability import incompleteness
 from ..results.records import (
     Estimate,
     Independent,
@@ -135,7 +134,7 @@ def _remarks(fit: Fit, spectra: bool) -> Iterator[str]:
             yield f"{name}: {info['failed_events']} of {info['events']} events failed in the generator."
         if info["skipped"]:
             yield f"{name}: {len(info['skipped'])} bad input files were skipped."
-    if spectra and (lack := incompleteness(fit.system, fit.pt)):
+    if spectra and (lack := fit.lack):
         yield lack
     if isinstance(fit.sums.matching, str):
         yield f"The spectra are not matched, since {fit.sums.matching}."

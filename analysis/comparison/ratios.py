@@ -7,7 +7,6 @@ import numpy as np
 from jettopics.topics import Binned, Demixed, Uncertain, propagate
 
 from ..fitting.records import Fit, NoTopics
-from ..planning.comparability import incompleteness
 from ..results.records import Modification, Raa, Ratios, Suppression
 
 # A ratio is given only where its denominator lies this many errors above zero.
@@ -59,7 +58,7 @@ def raa(fit: Fit, baseline: Fit, entry: dict[str, Any], spectra: bool) -> Raa | 
     With shared fractions there is always gluon over quark, and the rest where the yields can be trusted. Otherwise the
     study must ask for `spectra`.
     """
-    lack = incompleteness(fit.system, fit.pt) or incompleteness(baseline.system, baseline.pt)
+    lack = fit.lack or baseline.lack
     whole = None
     if (
         "b" in fit.cross_sections

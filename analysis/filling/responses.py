@@ -24,6 +24,9 @@ STEP = 0.12
 # True jets are binned for so many steps beyond the measured range. All others share one bin at either end.
 OUTER_STEPS = 2
 FEWEST_PAIRS = 100
+# In σ of the resolution: how far beyond the window a simulation must reach for its migrations to be complete.
+MIGRATION = 1.5
+FEW_MISSES = 0.01
 
 
 class SimulationMaker(TableMaker):
@@ -34,9 +37,6 @@ class SimulationMaker(TableMaker):
 
     def add(self, jets: ak.Array) -> None:
         true = true_jets(jets)
-        if "eta" in true.fields:
-            # A miss without a true η has only a placeholder, and counts.
-            true["eta"] = np.where(np.abs(true["eta"]) < 10, true["eta"], self.selection.eta_min)
         passes = (
             self.passes(jets, self.selection),
             self.passes(true, self.selection.model_copy(update={"pt": OPEN_CUTS.pt})),
@@ -67,11 +67,16 @@ class SimulationMaker(TableMaker):
 
 @dataclass(frozen=True)
 class PtBins:
-    """The edges of measured and true pT, and the factor by which a measured pT typically differs from the true."""
+    """The edges of measured and true pT, and the factor by which a measured pT typically differs from the true.
+
+    Attributes:
+        lack: Why the simulation cannot give the yields, if it cannot.
+    """
 
     measured: np.ndarray
     true: np.ndarray
     scale: float = 1.0
+    lack: str | None = None
 
 
 def pt_bins(system: SystemPlan, data: Mapping[str, JetTable], simulation: Mapping[str, JetTable]) -> PtBins:
@@ -117,12 +122,29 @@ def pt_bins(system: SystemPlan, data: Mapping[str, JetTable], simulation: Mappin
     true = np.unique([*ends_at[0] / down, *np.concatenate(inner), *ends_at[-1] * up])
     measured = scale * true
     measured = np.array([low, *measured[(measured > low * 1.03) & (measured < high / 1.03)], high])
-    bins = PtBins(measured, np.array([1e-30, *true, 1e30]), scale)
+    lack = _lack(simulation, reported, middle, MIGRATION * (above - below) / 2)
+    bins = PtBins(measured, np.array([1e-30, *true, 1e30]), scale, lack)
     if not (low < high and _within(system, measured / scale).any(axis=1).all()):
         raise InputError(
             f"system {system.name}: data and simulation share no measured jets in some reported bin of pT"
         )
     return bins
+
+
+def _lack(simulation: Mapping[str, JetTable], reported: np.ndarray, shift: float, reach: float) -> str | None:
+    """`shift` is the typical ln(measured / true), and `reach` that of the migrations."""
+    start = reported[0] * math.exp(-reach)
+    for columns in (table.columns for table in simulation.values()) if reported[0] > 0 else ():
+        pt, true = columns["pt"], columns["true_pt"]
+        if (lowest := true[true > 0].min()) > start:
+            return f"the simulation's true jets start at {lowest:.3g} GeV, so it lacks those that are measured higher"
+        if (lowest := pt[pt > 0].min()) > start * math.exp(shift) and np.mean(
+            pt[(true > reported[0]) & (true < reported[-1])] == 0
+        ) < FEW_MISSES:
+            return (
+                f"the simulation's measured jets start at {lowest:.3g} GeV, and it has no misses below that"
+            )
+    return None
 
 
 def _within(system: SystemPlan, edges: np.ndarray) -> np.ndarray:

@@ -28,6 +28,9 @@ from .summing import histogram_sums, jet_sums, known_observable, scored, unmatch
 from .sums import Sums, SystemSums
 from .tables import SourceReader, TableMaker
 
+# A sample that keeps less of its jets has no cross-section.
+WHOLE = 0.99
+
 
 def fill(
     plan: Plan,
@@ -105,7 +108,9 @@ def _of_jets(
     weights: Matching | str | None,
 ) -> SystemSums:
     tables = {role: reader.table(system, role) for role, reader in readers.items()}
+    jets = sum(len(table.columns["weight"]) for table in tables.values())
     findings = list(mend_habits(system, tables))
+    kept = sum(len(table.columns["weight"]) for table in tables.values()) / jets
     matching = matched(system, tables, weights) if weights else None
     simulation = {role[-1]: tables.pop(role) for role in system.simulation}
     unclassified = scored(system, tables)
@@ -145,7 +150,13 @@ def _of_jets(
         )
         truly = unmatching(system, table.columns, "true_pt") / unmatching(system, table.columns, "pt")
         samples[role].unmatching = (truly * samples[role].unmatching).tolist()
-    return SystemSums(samples=samples, unclassified=unclassified, matching=matching, responses=responses)
+    return SystemSums(
+        samples=samples,
+        unclassified=unclassified,
+        matching=matching,
+        responses=responses,
+        wrong_yields=bins.lack if bins else "jets with placeholders are left out" if kept < WHOLE else None,
+    )
 
 
 def _substructure_edges(readers: Mapping[tuple[SystemPlan, str], SourceReader]) -> dict[Hashable, np.ndarray]:

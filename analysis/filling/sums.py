@@ -45,6 +45,7 @@ class SystemSums(BaseModel):
         matching: How the spectra were matched, or else why they could not be.
         responses: Those of "a" and "b" from simulated jets. The samples are then in their measured bins.
         tests: Those of the correction for the detector, once `fit` has made it.
+        wrong_yields: Why the jets do not add up to their cross-sections, if they show that.
     """
 
     samples: dict[str, SampleSums]
@@ -52,6 +53,7 @@ class SystemSums(BaseModel):
     matching: MatchedSpectra | str | None = None
     responses: dict[str, Response] = {}
     tests: dict[str, list[CorrectionTests]] = {}
+    wrong_yields: str | None = None
 
     @property
     def outlines(self) -> dict[str, Outline | None]:

@@ -181,6 +181,8 @@ class _Linker:
                 return f"the spectra of {side.name} are not matched" + (
                     f": {sums.matching}" if sums.matching else ""
                 )
+            if sums.wrong_yields:
+                return f"in {side.name}, {sums.wrong_yields}"
             if incompleteness(side, side.windows[0]):
                 return f"the spectra of {side.name} are cut off by the threshold of the hard scattering"
             a, b = (picobarn(side, sums, role) for role in ("ba" if self._swapped(side) else "ab"))

@@ -7,6 +7,7 @@ from jettopics.topics.linking import Fractions
 from jettopics.topics.uncertain import Alternative
 
 from ..filling.sums import SystemSums, block_name
+from ..planning.comparability import incompleteness
 from ..planning.records import SystemPlan, Window
 from ..results.records import Method
 
@@ -72,6 +73,15 @@ class Fit:
     @property
     def best(self) -> Demixed | NoTopics:
         return self.shared.topics if self.shared else self.found
+
+    @property
+    def lack(self) -> str | None:
+        """Why its yields cannot be quoted, if they cannot."""
+        cause = (
+            self.sums.wrong_yields
+            and f"The spectra and R_AA of {self.system.name} are off, since {self.sums.wrong_yields}."
+        )
+        return cause or incompleteness(self.system, self.pt)
 
     @property
     def swapped(self) -> bool:

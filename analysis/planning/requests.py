@@ -34,14 +34,25 @@ def _roles(study: Study) -> dict[str, tuple[str, str, Process]]:
 
 
 def _generator(study: Study, name: str) -> GeneratorSettings:
-    """A system's own. One without a medium has the partons of the first that is linked to it, unless it states any."""
-    system, beams = study.systems[name], {"nucleus", "nuclear_pdf"}
-    linked = (other for other in study.systems.values() if other.medium and other.link in (None, name))
-    followed = system if system.medium else next(linked, system)
-    stated = followed.model_dump(include=beams, exclude_none=True) | system.model_dump(
-        include=beams, exclude_none=True
-    )
-    return with_nucleus(study.generator.model_copy(update=stated), system.medium)
+    """A system's own. One without a medium has the partons of those that are linked to it, unless it states any."""
+    system = study.systems[name]
+
+    def beams(*systems: System) -> GeneratorSettings:
+        stated = [one.model_dump(include={"nucleus", "nuclear_pdf"}, exclude_none=True) for one in systems]
+        return with_nucleus(study.generator.model_copy(update=stated[0] | stated[-1]), system.medium)
+
+    media = {title: other for title, other in study.systems.items() if other.medium and not system.medium}
+    linked = {title: other for title, other in media.items() if other.link == name}
+    if not linked or name in study.baselines:
+        linked |= {
+            title: other for title, other in media.items() if other.link is None and not other.fractions
+        }
+    if len(wanted := {beams(other, system) for other in linked.values()}) > 1:
+        raise InputError(
+            f"{' and '.join(linked)} have different partons, and {name} can carry only one kind as their baseline; "
+            "add a system without a medium for the others, and name it as their link"
+        )
+    return wanted.pop() if wanted else beams(system)
 
 
 def _recipes(study: Study, name: str, background: Background) -> Iterator[tuple[str, Recipe, int]]:

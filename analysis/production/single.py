@@ -12,6 +12,7 @@ from jettopics.generation import (
     join_hepmc,
     write_hepmc,
 )
+from jettopics.generation.fragmentation_photons import PT_MARGIN
 from jettopics.reconstruction import JetSettings, Ntuple, NtupleInfo
 from jettopics.reconstruction.atomic import atomic_path
 from jettopics.reconstruction.errors import InputError
@@ -102,6 +103,13 @@ def _jets_and_events(folder: Path, suffix: str, recipe: Recipe, shard: Shard) ->
 def _join_events(sample: ShardedSample, out: Path) -> NtupleInfo:
     """Write the event file. For a number of jets it ends with the event of the last one."""
     info = pool_infos([part.info for part in trimmed_shards(sample)])
+    recipe = sample.request.recipe
+    if recipe.generator.radiates_photon(recipe.process):
+        note = (
+            f"The file has the fragmentation photons above {PT_MARGIN * recipe.selection.photon_pt_min:g} GeV, "
+            "isolated or not. Set selection.photon_isolation_max when you reconstruct it."
+        )
+        info = info.model_copy(update={"notes": (*info.notes, note)})
     with atomic_path(out) as path:
         join_hepmc(
             [sample.folder / f"{shard.name}{out.suffix}" for shard in sample.needed()],

@@ -69,6 +69,12 @@ def _varied(study: Study, variation: Variation) -> Study:
         if not media:
             raise InputError("no system has a medium to change")
         changes = merged({"systems": media}, changes)
+    for name, system in study.systems.items():
+        # A system's own beams would hide the change.
+        own = system.model_dump(
+            include={"nucleus", "nuclear_pdf"} & changes.get("generator", {}).keys(), exclude_none=True
+        )
+        changes = merged({"systems": {name: {key: changes["generator"][key] for key in own}}}, changes)
     if variation.generator and not any(system.generated for system in study.systems.values()):
         raise InputError("no system is generated, so the generator's settings change nothing")
     if isinstance(appended := changes.get("generator", {}).get("pythia"), list | tuple):

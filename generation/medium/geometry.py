@@ -15,8 +15,8 @@ from jettopics.reconstruction.compiling import CACHE
 LEAD = list(NUCLEI).index("Pb")
 RADII = np.array([nucleus.radius for nucleus in NUCLEI.values()])
 REACH = 3 * RADII[LEAD]
-# Inelastic, in fm².
-NUCLEON_CROSS_SECTION = 7.0
+# Inelastic, in fm², at the usual energy of lead and at that of gold. It is linear in ln² s.
+NUCLEON_CROSS_SECTIONS = (7.0, 4.2)
 
 _STEP = 0.02
 _DISTANCES = np.arange(0, REACH, _STEP)
@@ -34,16 +34,14 @@ def _tabulate_thickness(nucleus: Nucleus) -> np.ndarray:
 _THICKNESS = np.array([_tabulate_thickness(nucleus) for nucleus in NUCLEI.values()])
 
 
-def overlap(nucleus: int, b: float) -> tuple[float, float]:
+def overlap(nucleus: int, b: float, sigma: float = NUCLEON_CROSS_SECTIONS[0]) -> tuple[float, float]:
     """T_AA = ∫ T_A(r1) T_A(r2) d²r in fm⁻², and N_part = 2 ∫ T_A(r1) [1 − exp(−σ T_A(r2))] d²r."""
     cell = 0.25
     x, y = np.meshgrid(*2 * [np.arange(cell / 2, 2 * RADII[LEAD], cell)])
     first, second = (
         np.interp(np.hypot(x + shift, y), _DISTANCES, _THICKNESS[nucleus]) for shift in (b / 2, -b / 2)
     )
-    struck = -first * np.expm1(-NUCLEON_CROSS_SECTION * second) - second * np.expm1(
-        -NUCLEON_CROSS_SECTION * first
-    )
+    struck = -first * np.expm1(-sigma * second) - second * np.expm1(-sigma * first)
     return float(4 * cell**2 * np.sum(first * second)), float(4 * cell**2 * struck.sum())
 
 
@@ -56,16 +54,18 @@ class Collisions:
     A centrality c is the share πb²/σ_AA of all collisions; 100% takes in the grazing ones.
     """
 
-    def __init__(self, symbol: str, medium: MediumSettings) -> None:
+    def __init__(self, symbol: str, medium: MediumSettings, sqrt_s: float = NUCLEI["Pb"].sqrt_s) -> None:
+        known = np.log([NUCLEI["Pb"].sqrt_s, NUCLEI["Au"].sqrt_s]) ** 2
+        self._sigma = float(np.polyval(np.polyfit(known, NUCLEON_CROSS_SECTIONS, 1), math.log(sqrt_s) ** 2))
         self._area = NUCLEI[symbol].cross_section / math.pi
         low, high = medium.impact_parameter or (
             REACH if percent == 100 else math.sqrt(percent / 100 * self._area)
             for percent in medium.centrality
         )
         self._b, coarse = np.linspace(low, high, 500), np.linspace(low, high, 30)
-        logs = np.log([overlap(list(NUCLEI).index(symbol), b) for b in coarse])
+        logs = np.log([overlap(list(NUCLEI).index(symbol), b, self._sigma) for b in coarse])
         self._overlaps, self._participants = (np.exp(np.interp(self._b, coarse, log)) for log in logs.T)
-        density = -self._b * self._overlaps * np.expm1(-NUCLEON_CROSS_SECTION * self._overlaps)
+        density = -self._b * self._overlaps * np.expm1(-self._sigma * self._overlaps)
         running = np.concatenate([[0], np.cumsum(density[1:] + density[:-1])])
         self._share = running / running[-1] if high > 0 else running
 
@@ -82,7 +82,7 @@ class Collisions:
             "impact_parameter": b,
             "centrality": self.centrality(b),
             "participants": np.interp(b, self._b, self._participants),
-            "nucleon_collisions": NUCLEON_CROSS_SECTION * np.interp(b, self._b, self._overlaps),
+            "nucleon_collisions": self._sigma * np.interp(b, self._b, self._overlaps),
         }
         return np.rec.fromarrays(list(columns.values()), names=list(columns))
 

@@ -12,8 +12,6 @@ from ..ntuple import TRUE
 from .expressions import Expression, is_true
 
 PER_EVENT = ("event", "weight", "photon_pt", "photon_eta", "photon_phi", "photon_isolation")
-# Beyond this, an η is a placeholder.
-_FARTHEST = 10
 
 
 def is_constituent(column: str) -> bool:
@@ -100,59 +98,31 @@ class Entries:
                 f"{self._name(column)}, entry {self.entry[wrong.argmax()]}: a value is not finite"
             )
 
-    def _holds(self, term: Expression, replaced: Mapping[str, Any] = {}) -> tuple[np.ndarray, bool]:
-        """For which jets, and whether it says so for each jet of a list."""
-        found = self._value(term, replaced)
+    def holds(self, term: Expression, replaced: Mapping[str, np.ndarray] = {}) -> tuple[np.ndarray, bool]:
+        """For which jets, with other values of these branches; and whether it says so for each jet of a list."""
+        found = self._value(term, {name: self._as_stored(values) for name, values in replaced.items()})
         if found.ndim > self._depth:
             raise InputError(
                 f"the cut {term.text!r} has a list for each jet; join that with any(…) or all(…)"
             )
         return np.asarray(self._of_each_jet(f"the cut {term.text!r}", is_true(found))), found.ndim == 2
 
-    def passing(self, cut: Expression | None, is_miss: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-        """Which jets pass the cut as they are measured, and which count at particle level.
+    def jet_values(self, name: str) -> np.ndarray | None:
+        """A branch or column, if it has one number for each jet."""
+        array = ChainMap(self._branches, self._arrays)[name]
+        fits = array.ndim == self._depth and ak.count(array, axis=None) == len(self.entry)
+        return np.array(ak.ravel(array), float) if fits else None
 
-        Conditions on the event hold for both. One on the direction takes the true direction. Any other condition on a
-        measured jet is an inefficiency. `is_miss` is None for data.
-        """
+    def _as_stored(self, values: np.ndarray) -> ak.Array:
+        return (
+            ak.unflatten(values, np.bincount(self._rows, minlength=self._size))
+            if self.has_lists
+            else ak.Array(values)
+        )
 
-        def names(*columns: str) -> set[str]:
-            return {
-                name
-                for column in columns
-                if column in self._expressions
-                for name in (column, *self._expressions[column].names)
-            }
-
-        measured, true = np.ones((2, len(self.entry)), bool)
-        sizes = [
-            name
-            for name in self._expressions
-            if name not in (*PER_EVENT, "eta", "phi", "label") and not name.startswith(TRUE)
-        ]
-        truly = {
-            name: self._arrays[TRUE + column]
-            for column in ("eta", "phi")
-            if TRUE + column in self._arrays and column in self._arrays and self._expressions[column].is_name
-            for name in names(column)
+    def replace(self, name: str, values: np.ndarray) -> None:
+        """Give a branch other values for each jet, also in the columns that follow from it."""
+        self._branches[name] = self._as_stored(values)
+        self._arrays |= {
+            column: self._value(one) for column, one in self._expressions.items() if name in one.names
         }
-        for term in cut.terms() if cut else ():
-            passes, of_jets = self._holds(term)
-            measured &= passes
-            direction = names("eta", "phi").intersection(term.names)
-            if is_miss is None or (names(*sizes) - names("eta", "phi")).intersection(term.names):
-                continue
-            if direction and direction <= truly.keys():
-                true &= self._holds(term, truly)[0]
-            elif direction:
-                unknown = np.any(
-                    [
-                        ~(np.abs(np.asarray(self.column(name))) < _FARTHEST)
-                        for name in {"eta", "phi"} & self._arrays.keys()
-                    ],
-                    axis=0,
-                )
-                true &= passes | (is_miss & unknown)
-            elif not of_jets:
-                true &= passes
-        return measured, true

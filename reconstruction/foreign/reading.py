@@ -14,6 +14,7 @@ from ..ntuple import CONSTITUENTS, SCALARS, TRUE
 from ..readers.root import holds_numbers
 from .branch_map import BranchMap, JetColumns
 from .checks import check_momenta, labels_are_signed
+from .cuts import SimulationCut
 from .entries import PER_EVENT, Entries, is_constituent
 from .expressions import Expression, parse
 from .layouts import with_layout
@@ -25,6 +26,7 @@ MAX_JETS_PER_EVENT = 1_000
 GHOST_PT = 1e-6
 # A jet this close to the photon, of which that is over half, is the photon.
 PHOTON_DISTANCE = 0.2
+SAME_AXIS = 0.3
 
 _ENERGIES = ("pt", "mass", "photon_pt", "photon_isolation", "constituent_pt", "constituent_mass")
 _TYPES = {
@@ -92,6 +94,17 @@ def _event_numbers(ranges: list[ak.Array]) -> np.ndarray | None:
     return runs if runs[-1] >= MOST_SCATTERED_JETS * len(first) else np.argsort(np.argsort(first))[same]
 
 
+def _true_axis(jets: Mapping[str, Any], measured: Mapping[str, Any]) -> dict[str, np.ndarray]:
+    """For true jets without one: the measured axis, or where a miss has none, that of their constituents."""
+    pt, eta, phi = (jets[f"constituent_{name}"] for name in ("pt", "eta", "phi"))
+    parts = {"px": pt * np.cos(phi), "py": pt * np.sin(phi), "pz": pt * np.sinh(eta)}
+    total = {name: np.asarray(ak.sum(part, axis=1), float) for name, part in parts.items()}
+    own = {"eta": kinematics.eta(total), "phi": kinematics.phi(total)}
+    given = {name: np.asarray(measured[name]) for name in own}
+    is_near = kinematics.delta_r(*own.values(), *given.values()) < SAME_AXIS
+    return {name: np.where(is_near, given[name], own[name]) for name in own}
+
+
 class _TreeReader:
     """What is the same for every range of entries."""
 
@@ -114,6 +127,7 @@ class _TreeReader:
         self._cut = self._parsed(branches.cut, "the cut", known) if branches.cut else None
         if not (self.wanted and self.columns.keys() - set(PER_EVENT)):
             raise InputError("the map names no branch of the jets")
+        self._simulation_cut = SimulationCut(self._cut, self.columns) if truth else None
         self._signed_labels: bool | None = None
 
     def _parsed(self, text: str, use: str, known: Mapping[str, Branch]) -> Expression:
@@ -131,6 +145,8 @@ class _TreeReader:
             if not holds_numbers(array):
                 raise InputError(f"the branch {name!r} holds {str(array.type.content)[:60]}, not numbers")
         entries = Entries(start, arrays, self.columns, self._own)
+        if self._simulation_cut and "pt" in self.columns:
+            self._simulation_cut.lend_directions(entries, ~(np.asarray(entries.column("pt")) > 0))
         columns = {column: entries.column(column) for column in self.columns if column != "event"}
         events = entries.entry if entries.has_lists or numbers is None else numbers[entries.entry]
         if (
@@ -158,11 +174,13 @@ class _TreeReader:
                 if name.startswith(TRUE) == bool(prefix)
             }
             side = self._in_our_conventions(side, exists[kept])
+            if prefix and "constituent_pt" in side and found.keys() >= {"eta", "phi"}:
+                side = _true_axis(side, found) | side
             if self._signed_labels is None and exists.any():
                 texts = {
                     name: self.columns[prefix + name].text for name in side if prefix + name in self.columns
                 }
-                check_momenta({name: column[exists[kept]] for name, column in side.items()}, texts)
+                check_momenta({name: side[name][exists[kept]] for name in texts}, texts)
             found |= {prefix + name: column for name, column in side.items()}
         ids = np.asarray(found["label"])
         if self._signed_labels is None:
@@ -181,9 +199,8 @@ class _TreeReader:
         )
         if "pt" in columns and not self._is_simulation:
             measured |= np.isnan(np.asarray(columns["pt"], float))
-        passes, counts = entries.passing(self._cut, ~measured if self._is_simulation else None)
-        measured &= passes
-        true &= counts & self._is_simulation
+        true &= self._simulation_cut.true_jets(entries, ~measured) if self._simulation_cut else False
+        measured &= entries.holds(self._cut)[0] if self._cut else True
 
         for column, values in columns.items():
             finite = np.isfinite(values)

@@ -181,3 +181,29 @@ def test_the_preset_corrects_with_independent_events_of_another_temperature():
     data, simulation = requests["pbpb dijet"], requests["pbpb dijet simulation"]
     assert data.first_seed != simulation.first_seed
     assert (data.medium.t0, simulation.medium.t0, data.detector) == (1, 0.85, "cms")
+
+
+@pytest.mark.parametrize("column", ["true_pt", "pt"])
+def test_a_simulation_that_starts_at_the_window_gives_no_yields(toy, tmp_path, column):
+    trees, system = toy
+    cut = {
+        name: {key: x[trees[name][column] > 98] for key, x in trees[name].items()}
+        for name in ("simulated_a", "simulated_b")
+    }
+    response = dict(zip("ab", write_trees(tmp_path / "cut.root", cut).values(), strict=True))
+    results = analysed(
+        system | {"response": response}, selection={}, analysis={"pt_bins": [100, 180], "substructure": []}
+    )
+    assert "spectra and R_AA of data are off" in " ".join(results.results[0].notes)
+
+
+def test_bayes_takes_negative_weights(toy, tmp_path):
+    trees, system = toy
+    rng, signed = np.random.default_rng(1), {}
+    for name in ("simulated_a", "simulated_b"):
+        signed[name] = trees[name] | {
+            "weight": trees[name]["weight"] * rng.choice([-1, 1], len(trees[name]["pt"]), p=[0.2, 0.8])
+        }
+    response = dict(zip("ab", write_trees(tmp_path / "signed.root", signed).values(), strict=True))
+    (result,) = analysed(system | {"response": response}, correction={"method": "bayes"}).results
+    assert abs(result.fraction_b.value - 0.35) < 2 * result.fraction_b.error < 0.3

@@ -83,6 +83,7 @@ def test_a_heavy_ion_event_has_its_beams_its_holes_and_one_hard_prompt_photon(tm
     write_hepmc([batch], tmp_path / "gold.hepmc3")
     for event in read(tmp_path / "gold.hepmc3"):
         assert [(p.pid, p.momentum.e) for p in event.beams] == [(1000791970, 19700)] * 2
+        assert 400 < event.heavy_ion.Ncoll < 850
         assert 10 <= event.heavy_ion.centrality <= 20
         assert 4.6 < event.heavy_ion.impact_parameter < 6.6
         photons = [p for p in event.particles if p.pid == 22 and p.status == 1]

@@ -99,3 +99,27 @@ def test_a_baseline_carries_the_partons_of_the_system_linked_to_it():
         study = load_study(preset)
         assert study.systems["pbpb"].medium.coupling == TUNED_COUPLING
         assert study.generator.nuclear_pdf == "eps09"
+
+
+def test_each_kind_of_partons_needs_its_baseline():
+    oxygen = {"nucleus": "O", "nuclear_pdf": "isospin", "medium": {}}
+    with pytest.raises(InputError, match="pbpb and oo have different partons"):
+        plan(load_study(systems={"oo": oxygen}))
+    requests = plan(load_study(systems={"oo": oxygen | {"link": "pp_oo"}, "pp_oo": {}})).requests
+    nuclei = {one.title: one.recipe.generator.nucleus for one in requests}
+    assert (nuclei["pp dijet"], nuclei["pp_oo dijet"]) == ("Pb", "O")
+
+
+def test_a_variation_reaches_a_systems_own_partons():
+    study = load_study(
+        systems={"pbpb": {"nuclear_pdf": "eps09"}},
+        variations={"pdf": {"generator": {"nuclear_pdf": "isospin"}}},
+    )
+    assert [one.recipe.generator.nuclear_pdf for one in plan(study).requests] == ["eps09"] * 4 + [
+        "isospin"
+    ] * 4
+
+
+def test_a_batch_without_events_gives_no_jets():
+    batches = events("gamma-jet", 1, Acceptance(80, 100, 1, 0.4, 900, 1), fragmentation_photons=True)
+    assert (len(batches[0]), reconstruct(batches, "gamma-jet").info.events) == (0, 1)

@@ -302,6 +302,26 @@ def test_cuts_on_measured_jets_make_misses_and_keep_them(write):
     ]
 
 
+@pytest.mark.parametrize("in_lists", [False, True])
+def test_misses_with_placeholders_share_the_acceptance_and_survive_a_jets_identification(write, in_lists):
+    rng = np.random.default_rng(1)
+    is_miss, eta, good = rng.random(2000) < 0.3, rng.uniform(-2, 2, 2000), rng.random(2000) < 0.8
+    jets = {
+        "jtpt": np.where(is_miss, -999, 90.0),
+        "jteta": np.where(is_miss, -999, eta),
+        "id": good & ~is_miss,
+        "ref": np.full(2000, 90.0),
+    }
+    path = write(
+        {name: x[:, None].tolist() if in_lists else x for name, x in jets.items()}
+        | {"hiBin": np.arange(2000) % 2}
+    )
+    branches = BranchMap(pt="jtpt", cut="(hiBin < 1) & (abs(jteta) < 1) & id")
+    (found,) = read_foreign_jets(path, branches, truth=JetColumns(pt="ref"))
+    assert len(found) == pytest.approx(500, rel=0.1)
+    assert np.mean(found.pt > 0) == pytest.approx(0.7 * 0.8, abs=0.05)
+
+
 @pytest.fixture
 def habits(write):
     rng = np.random.default_rng(1)

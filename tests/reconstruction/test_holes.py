@@ -112,3 +112,9 @@ def test_holes_and_scattering_centres_cancel_their_own_copies(core, pid):
     )
     for name in bare:
         assert corrected[name] == pytest.approx(bare[name], rel=1e-3, abs=1e-5), name
+
+
+def test_charged_jets_lose_the_charged_share_of_scattering_centres(core):
+    recoils = thermal(1, np.resize([211, -211, 22], 10), Role.SIGNAL)
+    found = jets_of(core, recoils, thermal(1, 21, Role.HOLE), constituents="charged")
+    assert ak.mean(found.pt) == pytest.approx(ak.mean(jets_of(core).pt), abs=0.5)

@@ -19,8 +19,11 @@ LEAST_GAIN = 2.0
 
 def _bayes_inputs(problem: Problem) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Data, probabilities and prior. The fakes are one more cause, which is always measured."""
-    prior = np.maximum(problem.truth, 0)
-    return problem.measured, problem.matched.toarray() * _inverse(prior), prior
+    # Negative weights can leave an entry below zero. It is spread over its column.
+    sums = problem.sums.toarray().clip(0)
+    prior = np.where(problem.truth > 1e-6 * sums.sum(axis=0), problem.truth, 0)
+    efficiency = (problem.matched.sum(axis=0) * _inverse(prior)).clip(0, 1)
+    return problem.measured, sums[:-1] * _inverse(sums[:-1].sum(axis=0)) * efficiency, prior
 
 
 def _inverse(values: np.ndarray) -> np.ndarray:

@@ -106,5 +106,5 @@ def plot_correction(
     observable: str | None = None,
     style: str | None = None,
 ) -> Figure:
-    """Of a corrected system: its "levels", or the test "refolding", "split", "reweighted", "response" or "efficiency"."""
+    """Of a corrected system: "levels", "refolding", "split", "reweighted", "response" or "efficiency"."""
     return find_figure(results, kind, result, observable).draw(style)
