@@ -58,7 +58,7 @@ def check(entries: Sequence[Entry], found: Correction, title: str, test: str) ->
         )
         y_axis(top, DENSITY, [own.found, own.expected])
         y_axis(bottom, "", [], guide=1)
-        y_limits(bottom, "Ratio", 0.7, 1.3)
+        y_limits(bottom, "Ratio", 0.5, 1.5)
         x_axis(top, "", span)
         x_axis(bottom, title, span)
     return figure
