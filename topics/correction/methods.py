@@ -50,13 +50,8 @@ def chosen_strength(problems: Sequence[Problem], method: Method) -> int:
     """Iterations until one gains under LEAST_GAIN in both samples; or the degree of least χ² + 2 × parameters."""
     if method == "bayes":
         return max(map(_iterations, problems))
-    scores: dict[int, float] = {}
-    for degree in DEGREES[:-1]:
-        scores[degree] = folded_fit(problems, degree)[1]
-        # Two further steps that gain nothing end the search.
-        if list(scores).index(best := min(scores, key=scores.__getitem__)) < len(scores) - 2:
-            break
-    return best
+    # All are tried: the score can stall for several degrees before it falls again.
+    return min(DEGREES[:-1], key=lambda degree: folded_fit(problems, degree)[1])
 
 
 def solve(problems: Sequence[Problem], method: Method, strength: int) -> list[Solution]:
