@@ -167,7 +167,7 @@ def main() -> None:
         )
         print(f"\n{arguments.system} {process}, {events} events each way")
         for shortcuts, way in enumerate(samples):
-            generator = GeneratorSettings(mpi=mpi, shortcuts=bool(shortcuts))
+            generator = GeneratorSettings(mpi=mpi, shortcuts=bool(shortcuts), stable_ctau=1000)
             name = f"{arguments.system}_{way}" + (f"_seed{arguments.seed}" if arguments.seed else "")
             seed = 1000 * arguments.seed + 10 * (process == "dijet") + shortcuts
             sample = samples[way][process] = make_sample(

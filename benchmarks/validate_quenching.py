@@ -15,7 +15,7 @@ import numpy as np
 from generation_bias import Sample, compare_distributions, make_sample
 from scipy import stats
 
-from jettopics.generation import MediumSettings, Process
+from jettopics.generation import GeneratorSettings, MediumSettings, Process
 from jettopics.generation.medium.geometry import Collisions
 from jettopics.generation.medium.plasma import make_plasma
 from jettopics.generation.medium.pyquen import walk
@@ -146,11 +146,10 @@ def jet_measurements(sample: Sample, process: Process) -> dict[str, Measurement]
 def check_jets(tables: Path, process: Process, keep: Path | None) -> bool:
     low, high = WINDOWS[process]
     cuts = JetSettings(pt=(low, high))
+    generator = GeneratorSettings(stable_ctau=1000)  # as in PYQUEN's tables
     pp, pbpb = (
         jet_measurements(
-            make_sample(
-                f"{name}_pt{low}-{high}", process, events, 100 + seed, keep, medium=medium, cuts=cuts
-            ),
+            make_sample(f"{name}_pt{low}-{high}", process, events, 100 + seed, keep, generator, medium, cuts),
             process,
         )
         for seed, (name, medium, events) in enumerate(
