@@ -1,4 +1,4 @@
-"""The cross-section of radiated photons with the raised coupling, against plain dijet events. It takes two CPU-minutes."""
+"""The cross-section of radiated photons with the raised coupling, against plain dijets (two CPU-minutes)."""
 
 import awkward as ak
 import numpy as np
@@ -18,7 +18,8 @@ def cross_section(process, events):
         pt = np.hypot(photons.px, photons.py)
         has_one = ak.any((pt > PT_MIN) & (abs(photons.pz) < pt * np.sinh(ETA_MAX)), axis=1)
         weights += list(batch.weight[has_one & (ak.num(batch.partons) == 2)])
-    return f"{np.sum(weights) * batch.cross_section / events:.0f} ± {np.linalg.norm(weights) * batch.cross_section / events:.0f} pb"
+    scale = batch.cross_section / events
+    return f"{np.sum(weights) * scale:.0f} ± {np.linalg.norm(weights) * scale:.0f} pb"
 
 
 if __name__ == "__main__":
