@@ -1,4 +1,4 @@
-"""How likely an unfinished event is to give a selected jet, judged from its partons.
+"""How much of an unfinished event is worth finishing, judged from its partons.
 
 The judgement only decides where time is spent. A poor one costs speed, and never biases a result.
 """
@@ -6,10 +6,22 @@ The judgement only decides where time is spent. A poor one costs speed, and neve
 import math
 from typing import Any
 
-from jettopics.generation.record import BOSONS, hard_outgoing
-from jettopics.generation.settings import Acceptance, Process
+import numpy as np
+from numba import njit
 
-LARGEST_WEIGHT = 10.0
+from jettopics.generation.cones import cone_jets, direction
+from jettopics.generation.record import (
+    NO_ENTRY,
+    hard_boson,
+    hard_outgoing,
+    last_copy,
+    mark_descendants,
+)
+from jettopics.generation.settings import Acceptance, GeneratorSettings, Process
+from jettopics.reconstruction.compiling import CACHE
+
+LARGEST_WEIGHT, HOPELESS_WEIGHT = 10.0, 50.0
+"""By how much stopping may raise the weight of an event, and of one that is far beyond any hope of a jet."""
 SHOWER_SCALE = 3.0
 """The pT, in GeV, at which the shower is judged: its jets are settled, but most of its work remains."""
 
@@ -24,82 +36,131 @@ _WIDER = 1.4
 # hard partons go.
 _HARD_ETA = 0.3
 _RADIATED_JET_KEEP_PROBABILITY = {"dijet": 0.33, "gamma-jet": 0.15, "z-jet": 0.15}
+# An event is hopeless if its chance has fallen by this further factor.
+_MARGIN = 20.0
+# Most of an event's cost is paid when it is judged, so it is worth finishing at this share of the usual weight.
+_LIGHTEST = 0.6
 
 
 class EarlyStopping:
-    """Gives the probability with which to finish an event of the usual weight.
+    """Gives the probability with which to finish an event.
 
-    Args:
-        heaviest: How many times more an event may weigh. Such a one is judged that much further from the acceptance.
+    Attributes:
+        window: The acceptance and the widths of its edges, as one record that compiled code takes.
     """
 
-    def __init__(self, process: Process, acceptance: Acceptance, heaviest: float = 1.0) -> None:
-        import pythia8mc
-
-        self._acceptance = acceptance
-        self._process = process
-        self._hopeless = math.log(LARGEST_WEIGHT * heaviest)
+    def __init__(self, process: Process, acceptance: Acceptance, generator: GeneratorSettings) -> None:
         # Narrow jets lose more across their edge, and wide ones collect more from the rest of the event.
         blur = max(acceptance.radius / 0.4, 0.4 / acceptance.radius)
         low, high = (
             blur * math.sqrt(min(max(pt, 80), 1e5) / 80) for pt in (acceptance.pt_min, acceptance.pt_max)
         )
-        self._below, self._above, self._beside = _BELOW_PT * low, _ABOVE_PT * high, _JET_ETA * blur
-        self._pt_max = acceptance.pt_max + _USUAL_PT_LOSS * high
+        values = vars(acceptance) | {
+            "below": _BELOW_PT * low,
+            "above": _ABOVE_PT * high,
+            "beside": _JET_ETA * blur,
+            "loss": _USUAL_PT_LOSS * high,
+            "has_boson": process != "dijet",
+            "radiated": _RADIATED_JET_KEEP_PROBABILITY[process],
+            "pthat_min": generator.pthat_min,
+            "bias": generator.pthat_bias,
+        }
+        self.window = np.array([tuple(values.values())], [(name, float) for name in values])
 
-        softest = max(acceptance.pt_min - self._hopeless * self._below, 0.0)
-        anti_kt, visible, true_masses = -1, 2, 2
-        self._finders = []
-        for radius in (acceptance.radius, _WIDER * acceptance.radius):
-            reach = min(acceptance.eta_max + self._hopeless * self._beside + radius, 25.0)
-            # Pythia's own algorithm is as fast on so few partons as its copy of FastJet, which prints.
-            self._finders.append(
-                pythia8mc.SlowJet(anti_kt, radius, softest, reach, visible, true_masses, None, False, True)
-            )
+    def hard_keep_probability(self, process: np.ndarray, weight: float) -> float:
+        """That of a hard scattering with Pythia's `weight`, from the directions of what leaves it."""
+        return min(_hard_copies(process, self.window, weight), 1.0)
 
-    def hard_keep_probability(self, process: Any) -> float:
-        """That of a hard scattering, from the directions of what leaves it."""
-        jet, photon = _RADIATED_JET_KEEP_PROBABILITY[self._process], 1.0
-        for particle in map(process.at, hard_outgoing(process)):
-            eta = abs(particle.eta())
-            if self._process != "dijet" and particle.id() in BOSONS:
-                photon = math.exp(-max(eta - self._acceptance.photon_eta_max, 0) / _HARD_ETA)
-            else:
-                jet = max(jet, math.exp(-max(eta - self._acceptance.eta_max - self._beside, 0) / _HARD_ETA))
-        return jet * photon
+    def keep_probability(
+        self, record: np.ndarray, boson: int, weight: float, *, before_medium: bool
+    ) -> float:
+        """That of a shower, from its jets. `boson` is the index of the photon or Z, or of an earlier copy of it."""
+        return min(_shower_copies(record, boson, self.window, weight, before_medium), 1.0)
 
-    def keep_probability(self, event: Any, boson: int | None, *, before_medium: bool) -> float:
-        """exp(−d), where d is how far the best jet and the photon lie outside the acceptance.
 
-        `boson` is the index of the photon or Z, or of an earlier copy of it.
-        """
-        photon = event[event[boson].iBotCopyId()] if boson and self._process != "dijet" else None
-        photon_miss = 0.0 if photon is None else self._photon_miss(photon)
+@njit(cache=CACHE)
+def _wanted_weight(window: Any, pt: float) -> float:
+    """The weight below which an event with a jet of this pT is thinned out: oversampling it would buy little."""
+    top = max(window.pt_max, window.pthat_min)
+    at = min(max(pt, window.pt_min, window.pthat_min), top)
+    return max(_LIGHTEST * (window.pthat_min / at) ** window.bias, (window.pthat_min / top) ** window.bias)
+
+
+@njit(cache=CACHE)
+def _copies(chance: float, heaviness: float, settled: bool) -> float:
+    """How many copies of an event to finish, which may exceed 1.
+
+    That is chance × heaviness, the event's weight over the wanted one. A floor bounds what stopping adds to
+    the weight; it is lower where the jets are `settled` and far from the acceptance.
+    """
+    share = chance * max(heaviness, 1.0)
+    floor = (
+        min(max(share * _MARGIN, 1 / HOPELESS_WEIGHT), 1 / LARGEST_WEIGHT) if settled else 1 / LARGEST_WEIGHT
+    )
+    return min(heaviness, 1.0) * max(share, floor)
+
+
+@njit(cache=CACHE)
+def jet_copies(jets: np.ndarray, boson_miss: float, window: Any, weight: float, before_medium: bool) -> float:
+    """The same for the best of these jets. Its chance is exp(−d), where d is how far it lies outside the acceptance.
+
+    A gap in pT counts as g² / (4σ² + width × g), with g = gap + σ and the σ of a background that is yet to come.
+    That is about the root of the probability of a selected jet, which gives the least variance for the time.
+    """
+    best = _copies(0.0, weight / _wanted_weight(window, window.pt_min), not before_medium)
+    for pt, eta, _ in jets:
+        miss = boson_miss + max(abs(eta) - window.eta_max, 0.0) / window.beside
         # The medium can bring a jet of any pT down into the window.
-        pt_max = math.inf if before_medium else self._pt_max
-        jet_miss = self._hopeless
-        for finder in self._finders:
-            if jet_miss > 0 and photon_miss < self._hopeless:
-                jet_miss = min(jet_miss, self._jet_miss(finder, event, photon, pt_max))
-        return math.exp(-photon_miss - jet_miss)
+        over = -math.inf if before_medium else pt - window.pt_max - window.loss
+        for gap, width in ((window.pt_min - pt, window.below), (over, window.above)):
+            reach = gap + window.pt_spread
+            miss += reach * reach / (4 * window.pt_spread**2 + width * reach) if reach > 0 else 0.0
+        wanted = _wanted_weight(window, pt)
+        best = max(best, _copies(math.exp(-miss), weight / wanted, not before_medium))
+    return best
 
-    def _photon_miss(self, photon: Any) -> float:
-        return (
-            max(abs(photon.eta()) - self._acceptance.photon_eta_max, 0) / _PHOTON_ETA
-            + max(self._acceptance.photon_pt_min - photon.pT(), 0) / _BELOW_PT
-        )
 
-    def _jet_miss(self, finder: Any, event: Any, photon: Any, pt_max: float) -> float:
-        finder.analyze(event)
-        nearest, of_boson = math.inf, {photon.index(), *photon.daughterListRecursive()} if photon else set()
-        for i in range(finder.sizeJet()):
-            if of_boson and not of_boson.isdisjoint(finder.constituents(i)):
-                continue
-            pt = finder.pT(i)
-            nearest = min(
-                nearest,
-                max(self._acceptance.pt_min - pt, 0) / self._below
-                + max(pt - pt_max, 0) / self._above
-                + max(abs(finder.y(i)) - self._acceptance.eta_max, 0) / self._beside,
-            )
-        return nearest
+@njit(cache=CACHE)
+def boson_distance(px: float, py: float, pz: float, window: Any) -> float:
+    """The d of a photon or Z."""
+    pt, eta, _ = direction(px, py, pz)
+    return (
+        max(abs(eta) - window.photon_eta_max, 0.0) / _PHOTON_ETA
+        + max(window.photon_pt_min - pt, 0.0) / _BELOW_PT
+    )
+
+
+@njit(cache=CACHE)
+def _hard_copies(process: np.ndarray, windows: np.ndarray, weight: float) -> float:
+    window = windows[0]
+    jet, photon, boson = window.radiated, 1.0, hard_boson(process) if window.has_boson else NO_ENTRY
+    for i in hard_outgoing(process):
+        eta = abs(direction(process[i].px, process[i].py, process[i].pz)[1])
+        if i == boson:
+            photon = math.exp(-max(eta - window.photon_eta_max, 0.0) / _HARD_ETA)
+        else:
+            jet = max(jet, math.exp(-max(eta - window.eta_max - window.beside, 0.0) / _HARD_ETA))
+    # Its jets may end up anywhere in the window, so a weight between those of its ends is as it should be.
+    lightest, usual = _wanted_weight(window, window.pt_max), _wanted_weight(window, window.pt_min)
+    return _copies(jet * photon, weight / min(max(weight, lightest), usual), False)
+
+
+@njit(cache=CACHE)
+def _shower_copies(
+    record: np.ndarray, boson: int, windows: np.ndarray, weight: float, before_medium: bool
+) -> float:
+    window, of_boson, boson_miss = windows[0], np.zeros(len(record), np.bool_), 0.0
+    if window.has_boson and boson != NO_ENTRY:
+        last = record[last_copy(record, boson)]
+        boson_miss, of_boson[boson] = boson_distance(last.px, last.py, last.pz, window), True
+        mark_descendants(record, of_boson)
+    partons, count = np.empty((len(record), 3)), 0
+    for i, entry in enumerate(record):
+        if entry.status > 0 and not of_boson[i]:
+            partons[count, 0], partons[count, 1], partons[count, 2] = direction(entry.px, entry.py, entry.pz)
+            count += 1
+    best = 0.0
+    for radius in (window.radius, _WIDER * window.radius):
+        jets = cone_jets(partons[:count], radius, window.pt_min / 4)
+        best = max(best, jet_copies(jets, boson_miss, window, weight, before_medium))
+    return best

@@ -11,7 +11,7 @@ from jettopics.generation.early_stopping import EarlyStopping
 from jettopics.generation.fragmentation_photons import ENHANCEMENT, FragmentationPhotons
 from jettopics.generation.nuclei import NUCLEI
 from jettopics.generation.pythia import MAX_SEED, cross_section, start_pythia
-from jettopics.generation.record import split_records
+from jettopics.generation.record import as_lists, entries, finished
 from jettopics.generation.settings import Acceptance, GeneratorSettings, MediumSettings, Process
 from jettopics.reconstruction.errors import InputError
 from jettopics.reconstruction.events import EventBatch, appended, particle_lists
@@ -60,11 +60,7 @@ def generate_events(
         raise InputError(f"cannot generate {events} events")
     if not 0 <= seed <= MAX_SEED:
         raise InputError(f"the seed {seed} is not between 0 and {MAX_SEED}")
-    stopping, weights = None, (1.0, 0.0)
-    if acceptance and generator.shortcuts:
-        edges = np.maximum([acceptance.pt_min, acceptance.pt_max], generator.pthat_min)
-        weights = tuple((generator.pthat_min / edges) ** generator.pthat_bias)
-        stopping = EarlyStopping(process, acceptance, heaviest=1 / weights[0])
+    stopping = EarlyStopping(process, acceptance, generator) if acceptance and generator.shortcuts else None
     rng, medium_rng = np.random.default_rng(seed).spawn(2)
     quenching = _medium(medium, generator, medium_rng) if medium else None
     photons = (
@@ -76,7 +72,6 @@ def generate_events(
     pythia = start_pythia(process, generator, seed, hooks)
     if generator.pthat_bias:
         hooks.hard_weight = lambda: pythia.infoPython().weight()
-        hooks.usual_weight, hooks.least_weight = weights
     size = BATCH_EVENTS_WITH_SHORTCUTS if stopping or photons else BATCH_EVENTS
 
     def batch_from(first: int) -> EventBatch:
@@ -99,7 +94,7 @@ def generate_events(
 def _medium(
     medium: MediumSettings, generator: GeneratorSettings, rng: np.random.Generator
 ) -> tuple[Model, Collisions]:
-    # Imported here, so that pp does not wait for numba.
+    # Imported here, so that pp does not wait for their tables.
     from jettopics.generation.medium.geometry import Collisions
     from jettopics.generation.medium.hybrid import Hybrid
     from jettopics.generation.medium.plasma import make_plasma
@@ -111,24 +106,26 @@ def _medium(
 
 def _next_batch(pythia: Any, hooks: Hooks, count: int) -> EventBatch:
     hooks.begin_batch(count)
-    records = pythia.nextBatch(count, "none")
-    finished = np.flatnonzero(~ak.to_numpy(ak.is_none(records)))
-    failed = int(np.count_nonzero(hooks.survival)) - len(finished)
+    event, numbers, weights, particles, partons, failed = pythia.event, [], [], [], [], 0
+    for number in range(count):
+        if not pythia.next():
+            failed += hooks.survival[number] > 0
+        elif factor := hooks.factors.get(number, 1.0):
+            final, hard = finished(entries(event))
+            numbers.append(number)
+            weights.append(pythia.infoPython().weight() * factor / hooks.survival[number])
+            particles.append(final)
+            partons.append(hard)
     if failed > max(count / 2, 1):
         raise InputError(
             f"Pythia failed to finish {failed} of {count} events; "
             'add "Print:quiet = off" to its settings to see its reasons'
         )
-    records = ak.drop_none(records, axis=0)
-    factors = np.array([hooks.factors.get(event, 1.0) for event in finished.tolist()])
-    weight = ak.to_numpy(records["info", "weights"][:, 0]) * factors / np.take(hooks.survival, finished)
-    wanted = slice(None) if factors.all() else factors > 0
-    particles, partons = split_records(records["prt"])
     return EventBatch(
-        particles[wanted],
-        partons[wanted],
-        weight=weight[wanted],
-        event=finished[wanted],
+        as_lists(particles),
+        as_lists(partons),
+        weight=np.array(weights, float),
+        event=np.array(numbers, np.int64),
         source_events=count,
         source_weight=hooks.source_weight,
         failed_events=failed,

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from jettopics.generation.record import HARD_OUTGOING, is_parton
+from jettopics.generation.record import is_parton
 from jettopics.reconstruction.events import PROTON, SCATTERING_CENTRE, EventBatch, Role
 from jettopics.reconstruction.flat import Lists
 
@@ -19,7 +19,7 @@ FOOTER = b"HepMC::Asciiv3-END_EVENT_LISTING\n"
 STAND_IN = 9000221
 
 _NUCLEON_MASS = 0.93827
-_FINAL, _DECAYED, _BEAM, _HOLE = 1, 2, 4, -1
+_FINAL, _DECAYED, _BEAM, _HARD_OUTGOING, _HOLE = 1, 2, 4, 23, -1
 _MOMENTUM = ("px", "py", "pz", "e")
 
 
@@ -61,7 +61,7 @@ def _entries(batch: EventBatch, sqrt_s: float) -> Iterator[tuple[np.ndarray, ...
         np.column_stack(
             [*(lists[name] for name in (*_MOMENTUM, "pid")), np.broadcast_to(code, len(lists.owner))]
         )
-        for lists, code in ((particles, status), (partons, HARD_OUTGOING))
+        for lists, code in ((particles, status), (partons, _HARD_OUTGOING))
     )
     for event in range(len(batch)):
         own, of_hard = (slice(*lists.offsets[event : event + 2]) for lists in (particles, partons))

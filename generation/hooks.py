@@ -8,7 +8,7 @@ import pythia8mc
 
 from jettopics.generation.early_stopping import LARGEST_WEIGHT, SHOWER_SCALE, EarlyStopping
 from jettopics.generation.fragmentation_photons import FragmentationPhotons
-from jettopics.generation.record import hard_boson
+from jettopics.generation.record import NO_ENTRY, entries, hard_boson
 
 if TYPE_CHECKING:
     from jettopics.generation.medium.geometry import Collisions
@@ -28,8 +28,6 @@ class Hooks(pythia8mc.UserHooks):
         passages: The impact parameter of each event that has crossed the medium, and the medium's response.
         source_weight: The sum of Pythia's weights of the batch's hard scatterings.
         hard_weight: Returns that weight for the current one.
-        usual_weight: That of a scattering at the lower edge of the acceptance.
-        least_weight: That of one at its upper edge. Lighter ones are thinned out until they weigh as much.
     """
 
     def __init__(
@@ -42,8 +40,7 @@ class Hooks(pythia8mc.UserHooks):
         super().__init__()
         self._stopping, self._rng, self._medium, self._photons = stopping, rng, medium, photons
         self.hard_weight: Callable[[], float] = lambda: 1.0
-        self.usual_weight = self._hard = 1.0
-        self.least_weight = 0.0
+        self._hard, self._boson = 1.0, NO_ENTRY
         self.begin_batch(0)
 
     def begin_batch(self, events: int) -> None:
@@ -60,11 +57,6 @@ class Hooks(pythia8mc.UserHooks):
 
     def _stops(self, keep_probability: float) -> bool:
         so_far = self.survival[-1]
-        # An event that biased sampling has already made heavy must be that much more hopeless to get heavier.
-        heavy = max(self._hard / self.usual_weight, 1)
-        keep_probability = min(max(keep_probability * heavy, 1 / LARGEST_WEIGHT), 1)
-        # Above the acceptance, oversampling buys nothing.
-        keep_probability *= min(self._hard / self.least_weight, 1) if self.least_weight else 1
         if keep_probability >= so_far or self._is_last:
             return False
         stopped = self._rng.random() * so_far >= keep_probability
@@ -75,9 +67,11 @@ class Hooks(pythia8mc.UserHooks):
         if self._stopping is None:
             return False
         if self._photons and self._photons.is_missing:
-            return self._stops(0.0)
-        boson = (self._photons and self._photons.photon) or hard_boson(event)
-        return self._stops(self._stopping.keep_probability(event, boson, before_medium=before_medium))
+            return self._stops(1 / LARGEST_WEIGHT)
+        boson = (self._photons and self._photons.photon) or self._boson
+        return self._stops(
+            self._stopping.keep_probability(entries(event), boson, self._hard, before_medium=before_medium)
+        )
 
     def onBeginEvent(self) -> None:
         self.survival.append(1.0)
@@ -88,9 +82,13 @@ class Hooks(pythia8mc.UserHooks):
     def doVetoProcessLevel(self, process: Any) -> bool:
         self._hard = self.hard_weight()
         self.source_weight += self._hard
+        if not (self._stopping or self._photons):
+            return False
+        record = entries(process)
+        self._boson = hard_boson(record)
         if self._photons:
-            self._photons.begin(direct=hard_boson(process) is not None)
-        return self._stopping is not None and self._stops(self._stopping.hard_keep_probability(process))
+            self._photons.begin(direct=self._boson != NO_ENTRY)
+        return bool(self._stopping and self._stops(self._stopping.hard_keep_probability(record, self._hard)))
 
     def canVetoFSREmission(self) -> bool:
         return self._photons is not None

@@ -9,6 +9,7 @@ from jettopics.generation import fragmentation_photons
 from jettopics.generation.nuclei import NUCLEI
 from jettopics.generation.settings import GeneratorSettings, Process
 from jettopics.reconstruction.errors import InputError
+from jettopics.reconstruction.events import PROTON
 
 MAX_SEED = 899_999_999
 
@@ -50,7 +51,7 @@ def start_pythia(process: Process, generator: GeneratorSettings, seed: int, hook
 
     if process not in get_args(Process):
         raise InputError(f"cannot generate the process {process!r}: choose dijet, gamma-jet or z-jet")
-    defaults = _default_pythia()
+    defaults = default_pythia()
     pythia = pythia8mc.Pythia(defaults.settings, defaults.particleData, False)
     # Two thirds of Pythia's start would go into tables of Higgs widths. A plain resonance needs none.
     pythia.setResonancePtr(pythia8mc.ResonanceGeneric(_HIGGS))
@@ -59,6 +60,11 @@ def start_pythia(process: Process, generator: GeneratorSettings, seed: int, hook
     for line in generator.pythia:
         if problem := _apply_user_setting(pythia, line):
             raise InputError(f"Pythia setting {line!r}: {problem}")
+    # A user's settings may choose other PDFs.
+    if not generator.pythia:
+        pythia.setPDFPtr(*_shared_pdfs(generator.nuclear_pdf == "eps09"))
+        for beam in "AB" * (generator.nuclear_pdf == "eps09"):
+            pythia.readString(f"PDF:useHardNPDF{beam} = off")
     if hooks is not None:
         pythia.setUserHooksPtr(hooks)
     if not pythia.init():
@@ -90,11 +96,25 @@ def check_generator(generator: GeneratorSettings, process: Process) -> None:
 
 
 @cache
-def _default_pythia() -> Any:
+def default_pythia() -> Any:
     """An instance that is never changed, to copy from: that is forty times faster than parsing the XML."""
     import pythia8mc
 
     return pythia8mc.Pythia("", False)
+
+
+@cache
+def _shared_pdfs(of_lead: bool) -> list[Any]:
+    """What Pythia would read for each shard, which takes most of its start: the beams' PDFs, then the hard ones."""
+    import pythia8mc
+
+    defaults = default_pythia()
+    pythia = pythia8mc.Pythia(defaults.settings, defaults.particleData, False)
+    protons = [pythia.getPDFPtr(PROTON, 1, beam) for beam in "AB"]
+    folder, leading_order, central = f"{pythia.word('xmlPath')}../pdfdata/", 1, 0
+    return protons + [
+        pythia8mc.EPS09(NUCLEI["Pb"].pid, leading_order, central, folder, pdf) for pdf in protons * of_lead
+    ]
 
 
 def _own_settings(process: Process, generator: GeneratorSettings, seed: int) -> list[str]:

@@ -1,66 +1,127 @@
-"""Reading Pythia's event records."""
+"""Pythia's event record as an array, which compiled code reads and edits in place.
 
+Through the bindings, each number of each particle would cost a call.
+"""
+
+import ctypes
+from functools import cache
 from typing import Any
 
 import awkward as ak
 import numpy as np
+from numba import njit
+from numba.extending import register_jitable
 
+from jettopics.generation.pythia import default_pythia
+from jettopics.reconstruction.compiling import CACHE
 from jettopics.reconstruction.events import particle_lists
 
-GLUON = 21
-BOSONS = (22, 23)
-HARD_OUTGOING = 23
+GLUON, PHOTON, Z_BOSON = 21, 22, 23
+NO_ENTRY = 0
+"""Pythia's index for "none": that of the entry for the whole event."""
 
 _FIRST_INCOMING = 3
 _FIRST_OF_HADRONISATION = 71
+# The first members of Pythia8::Particle, in the order of Event.h. They follow its table of virtual functions.
+_INTEGERS = ("id", "status", "mother1", "mother2", "daughter1", "daughter2", "col", "acol")
+_REALS = ("px", "py", "pz", "e", "m", "scale")
+_Memory = ctypes.c_char * 2**31
 
 
-def is_parton(pid: np.ndarray) -> np.ndarray:
+def _address(particle: Any) -> int:
+    """pybind11 keeps the pointer to the C++ object right after the header of the Python one."""
+    return ctypes.c_size_t.from_address(id(particle) + object.__basicsize__).value
+
+
+@cache
+def _entry_type() -> np.dtype:
+    """The layout of a particle, which is checked against the bindings."""
+    import pythia8mc
+
+    pythia = default_pythia()
+    event, values = pythia8mc.Event(), (*range(1, 9), *np.arange(9.5, 15).tolist())
+    event.init("", pythia.particleData)
+    first, second = [event.at(row) for row in [event.append(*values), event.append(*values)]]
+    members = np.dtype(
+        [("", np.uintp), *((name, np.intc) for name in _INTEGERS), *((x, float) for x in _REALS)]
+    )
+    names, size = [*_INTEGERS, *_REALS], _address(second) - _address(first)
+    if members.itemsize <= size < 1000:
+        formats, offsets = zip(*(members.fields[name] for name in names), strict=True)  # type: ignore[index]
+        entry = np.dtype({"names": names, "formats": formats, "offsets": offsets, "itemsize": size})
+        if np.frombuffer(_Memory.from_address(_address(first)), entry, 2).tolist() == [values, values]:
+            return entry
+    raise RuntimeError("this build of Pythia stores its particles in an unknown layout")
+
+
+def entries(event: Any) -> np.ndarray:
+    """A view of Pythia's `event` or `process`. It is valid only until the record grows, which moves it in memory."""
+    return np.frombuffer(_Memory.from_address(_address(event.at(0))), _entry_type(), event.size())
+
+
+@register_jitable
+def is_parton(pid: Any) -> Any:
     """Whether each PDG id is that of a gluon or of a quark that hadronises."""
-    return (pid == GLUON) | (np.abs(pid) <= 5)
+    return (pid == GLUON) | (abs(pid) <= 5)
 
 
-def hard_outgoing(event: Any) -> list[int]:
-    """The indices of what leaves the hard scattering, in Pythia's `event` or `process` record."""
-    return event[_FIRST_INCOMING].daughterList()
+@njit(cache=CACHE)
+def hard_outgoing(record: np.ndarray) -> range:
+    """The indices of what leaves the hard scattering."""
+    incoming = record[_FIRST_INCOMING]
+    return range(incoming.daughter1, max(incoming.daughter1, incoming.daughter2) + 1)
 
 
-def hard_boson(event: Any) -> int | None:
-    """The index of a photon or Z among them."""
-    return next((i for i in hard_outgoing(event) if event.at(i).id() in BOSONS), None)
+@njit(cache=CACHE)
+def hard_boson(record: np.ndarray) -> int:
+    """The index of a photon or Z among them, or NO_ENTRY."""
+    for i in hard_outgoing(record):
+        if record[i].id == PHOTON or record[i].id == Z_BOSON:
+            return i
+    return NO_ENTRY
 
 
-def split_records(records: ak.Array) -> tuple[ak.Array, ak.Array]:
-    """Return the final particles and the outgoing hard partons of `nextBatch`'s `prt` lists."""
-    sizes = ak.to_numpy(ak.num(records))
-    starts = np.cumsum(sizes) - sizes
-    entries = ak.flatten(records)
-    pid, status, mother = (ak.to_numpy(entries[name]) for name in ("id", "status", "mother1"))
-    momenta = {name: ak.to_numpy(entries["p", name]) for name in ("px", "py", "pz", "e")}
-
-    def lists(rows: np.ndarray) -> ak.Array:
-        counts = np.diff(np.searchsorted(rows, starts), append=len(rows))
-        columns = {name: p[rows] for name, p in momenta.items()}
-        return particle_lists(counts, pid=pid[rows], prompt=status[rows] < _FIRST_OF_HADRONISATION, **columns)
-
-    # The decay products of resonances have this status too.
-    hard = np.flatnonzero(np.abs(status) == HARD_OUTGOING)
-    hard = hard[is_parton(pid[hard]) & (mother[hard] == _FIRST_INCOMING)]
-    offsets = starts[np.searchsorted(starts, hard, side="right") - 1]
-    daughters = ak.to_numpy(entries["daughter1"]), ak.to_numpy(entries["daughter2"])
-    return lists(np.flatnonzero(status > 0)), lists(np.sort(_last_copies(hard, offsets, pid, *daughters)))
-
-
-def _last_copies(
-    rows: np.ndarray, offsets: np.ndarray, pid: np.ndarray, daughter1: np.ndarray, daughter2: np.ndarray
-) -> np.ndarray:
-    """Pythia's `iBotCopyId` for many partons at once: descend while just one daughter has the same id."""
+@njit(cache=CACHE)
+def last_copy(record: np.ndarray, index: int) -> int:
+    """Pythia's `iBotCopyId`: descend while just one daughter has the same id."""
     while True:
-        # "No daughter" is 0, which points at the entry for the whole event, whose id is no parton's.
-        first, second = offsets + daughter1[rows], offsets + daughter2[rows]
-        first_same = pid[first] == pid[rows]
-        second_same = (pid[second] == pid[rows]) & (second != first)
-        descends = first_same != second_same
-        if not descends.any():
-            return rows
-        rows = np.where(descends, np.where(first_same, first, second), rows)
+        first, second, pid = record[index].daughter1, record[index].daughter2, record[index].id
+        first_same, second_same = record[first].id == pid, second != first and record[second].id == pid
+        if first_same == second_same:
+            return index
+        index = first if first_same else second
+
+
+@njit(cache=CACHE)
+def mark_descendants(record: np.ndarray, marked: np.ndarray) -> None:
+    """Mark what the showers and decays of the marked particles have made."""
+    for i in range(len(record)):
+        marked[i] |= marked[record[i].mother1]
+
+
+@njit(cache=CACHE)
+def finished(record: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The final particles and the last copies of the hard partons, as rows of px, py, pz, E, PDG id and status."""
+    rows, count = np.empty((len(record) + 8, 6)), 0
+    for entry in record:
+        if entry.status > 0:
+            count = _put(entry, rows, count)
+    finals = count
+    for i in hard_outgoing(record):
+        if is_parton(record[i].id) and count < len(rows):
+            count = _put(record[last_copy(record, i)], rows, count)
+    return rows[:finals], rows[finals:count]
+
+
+@njit(cache=CACHE)
+def _put(entry: Any, rows: np.ndarray, at: int) -> int:
+    rows[at, 0], rows[at, 1], rows[at, 2], rows[at, 3] = entry.px, entry.py, entry.pz, entry.e
+    rows[at, 4], rows[at, 5] = entry.id, entry.status
+    return at + 1
+
+
+def as_lists(events: list[np.ndarray]) -> ak.Array:
+    """The rows of `finished`, for several events, as particle lists."""
+    px, py, pz, e, pid, status = np.concatenate([np.zeros((0, 6)), *events]).T
+    prompt = status < _FIRST_OF_HADRONISATION
+    return particle_lists(list(map(len, events)), px=px, py=py, pz=pz, e=e, pid=pid, prompt=prompt)

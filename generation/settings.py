@@ -126,7 +126,10 @@ class MediumSettings(BaseModel):
 
 @dataclass(frozen=True)
 class Acceptance:
-    """The signal jets that a study can ever select, in GeV. The photon cuts are those of the photon or Z."""
+    """The signal jets that a study can ever select, in GeV. The photon cuts are those of the photon or Z.
+
+    `pt_spread` is the σ by which a background will still move their pT.
+    """
 
     pt_min: float
     pt_max: float
@@ -134,3 +137,4 @@ class Acceptance:
     radius: float
     photon_pt_min: float
     photon_eta_max: float
+    pt_spread: float = 0.0

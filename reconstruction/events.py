@@ -1,6 +1,6 @@
 """The event batch: what the generator and every reader yield."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import awkward as ak
@@ -99,3 +99,14 @@ class EventBatch:
 
     def __len__(self) -> int:
         return len(self.weight)
+
+    def only(self, rows: np.ndarray | slice) -> EventBatch:
+        """These events, with the bookkeeping of the whole batch: the others become gaps."""
+        return replace(
+            self,
+            particles=self.particles[rows],
+            partons=self.partons[rows],
+            weight=self.weight[rows],
+            event=self.event[rows],
+            collisions=None if self.collisions is None else self.collisions[rows],
+        )

@@ -8,6 +8,7 @@ import awkward as ak
 
 from jettopics.generation import MAX_SEED, Acceptance, generate_events
 from jettopics.generation.background import embed, widen
+from jettopics.generation.early_stopping import EarlyStopping
 from jettopics.reconstruction import EventBatch, Ntuple, reconstruct
 from jettopics.reconstruction.fast_simulation import simulate
 
@@ -59,18 +60,22 @@ def shard_events(recipe: Recipe, shard: Shard) -> Iterable[EventBatch]:
         (recipe.first_seed + shard.index) % (MAX_SEED + 1),
     )
     wanted = _acceptance(recipe)
+    signal = widen(wanted, embedding) if embedding else wanted
     batches = generate_events(
         recipe.process,
         shard.events,
         seed=seed,
         generator=recipe.generator,
         medium=recipe.medium,
-        acceptance=widen(wanted, embedding) if embedding else wanted,
+        acceptance=signal,
     )
     if embedding is None:
         return batches
     given = drawn_events(embedding.files, seed) if embedding.files else None
-    return embed(batches, embedding, seed=seed, acceptance=wanted, events=given)
+    # A jet's pT can be foretold only if it has all particles, as they were made.
+    foretold = recipe.generator.shortcuts and recipe.selection.takes_all_particles and not recipe.detector
+    stopping = EarlyStopping(recipe.process, signal, recipe.generator) if foretold else None
+    return embed(batches, embedding, seed=seed, acceptance=wanted, events=given, stopping=stopping)
 
 
 def shard_jets(recipe: Recipe, shard: Shard, batches: Iterable[EventBatch] | None = None) -> Ntuple:

@@ -9,6 +9,8 @@ import numpy as np
 
 from jettopics.generation.background.settings import BackgroundSettings
 from jettopics.generation.background.thermal import ThermalEvents
+from jettopics.generation.background.turning import choose_turn
+from jettopics.generation.early_stopping import EarlyStopping
 from jettopics.generation.settings import Acceptance
 from jettopics.reconstruction.errors import InputError
 from jettopics.reconstruction.events import EventBatch, Role, appended, particle_lists
@@ -18,8 +20,6 @@ MOMENTUM = ("px", "py", "pz", "e")
 FULL_REACH = 5.0
 EVENTS_PER_BATCH = 64
 
-# In units of the spread of a cone's pT. The spectrum falls steeply, so rare upward fluctuations count.
-_UPWARD, _DOWNWARD = 3.5, 3.0
 _AXIS_SHIFT = 0.1
 
 # Rows of px, py, pz and e, and the PDG ids.
@@ -33,6 +33,7 @@ def embed(
     seed: int,
     acceptance: Acceptance | None = None,
     events: Iterable[EventBatch] | None = None,
+    stopping: EarlyStopping | None = None,
 ) -> Iterator[EventBatch]:
     """Add the particles of a heavy-ion collision to each event, marked `Role.BACKGROUND`.
 
@@ -46,6 +47,8 @@ def embed(
             of rapidity that they need, and otherwise |y| < 5.
         events: Background events to use in place of the model, one for each signal event, whole and with
             equal weight. Each is turned by a random angle about the beam, so a few can be cycled.
+        stopping: That of the widened acceptance. With it, a thermal event is turned so that a jet is likely
+            to be selected, and events without such a turn are mostly left out. The weights undo both.
     """
     if events is None:
         draw = partial(ThermalEvents(settings).draw, reach=_reach(acceptance))
@@ -53,19 +56,17 @@ def embed(
         draw = partial(_next_turned, _single_events(events))
     for batch in batches:
         for piece in _pieces(batch):
-            backgrounds = [draw(np.random.default_rng([seed, event])) for event in piece.event]
+            rngs = [np.random.default_rng([seed, event]) for event in piece.event]
+            backgrounds = list(map(draw, rngs))
+            if stopping and events is None:
+                piece, backgrounds = _promising(piece, backgrounds, rngs, _reach(acceptance), stopping)
             yield _with_backgrounds(piece, backgrounds) if backgrounds else piece
 
 
 def widen(acceptance: Acceptance, settings: BackgroundSettings = BackgroundSettings()) -> Acceptance:
     """The signal jets that the thermal background can push into `acceptance`, after its subtraction."""
     spread = ThermalEvents(settings).cone_spread(acceptance.radius)
-    return replace(
-        acceptance,
-        pt_min=max(acceptance.pt_min - _UPWARD * spread, 0.0),
-        pt_max=acceptance.pt_max + _DOWNWARD * spread,
-        eta_max=acceptance.eta_max + _AXIS_SHIFT,
-    )
+    return replace(acceptance, pt_spread=spread, eta_max=acceptance.eta_max + _AXIS_SHIFT)
 
 
 def _reach(acceptance: Acceptance | None) -> float:
@@ -89,12 +90,7 @@ def _pieces(batch: EventBatch) -> Iterator[EventBatch]:
         )
         weight = batch.weight[start:stop]
         yield replace(
-            batch,
-            particles=batch.particles[start:stop],
-            partons=batch.partons[start:stop],
-            weight=weight,
-            event=batch.event[start:stop],
-            collisions=None if batch.collisions is None else batch.collisions[start:stop],
+            batch.only(slice(start, stop)),
             source_events=stop - start + stopped + failed,
             source_weight=float(weight.sum() + weight_of_gaps * (stop - start) / len(batch)),
             failed_events=failed,
@@ -114,9 +110,34 @@ def _single_events(batches: Iterable[EventBatch]) -> Iterator[Particles]:
 
 
 def _next_turned(supply: Iterator[Particles], rng: np.random.Generator) -> Particles:
-    (px, py, pz, e), pids = next(supply)
-    transverse = (px + 1j * py) * np.exp(2j * np.pi * rng.random())
+    return _turned(next(supply), 2 * np.pi * rng.random())
+
+
+def _turned(background: Particles, angle: float) -> Particles:
+    (px, py, pz, e), pids = background
+    transverse = (px + 1j * py) * np.exp(1j * angle)
     return np.stack([transverse.real, transverse.imag, pz, e]), pids
+
+
+def _promising(
+    batch: EventBatch,
+    backgrounds: list[Particles],
+    rngs: list[np.random.Generator],
+    reach: float,
+    stopping: EarlyStopping,
+) -> tuple[EventBatch, list[Particles]]:
+    """The events that go on, with their new weights and their turned backgrounds."""
+    signal, kept, weights, turned = Lists.from_awkward(batch.particles), [], [], []
+    rows = np.stack([*(signal[name] for name in ("px", "py", "pz", "prompt")), signal["role"] < Role.HOLE])
+    for event, (start, stop) in enumerate(pairwise(signal.offsets)):
+        own, background = rows[:, start:stop].copy(), backgrounds[event]
+        if chosen := choose_turn(
+            own, batch.weight[event], background[0], reach, stopping.window, rngs[event]
+        ):
+            kept.append(event)
+            turned.append(_turned(background, chosen[0]))
+            weights.append(chosen[1])
+    return replace(batch.only(np.array(kept, int)), weight=np.array(weights, float)), turned
 
 
 def _with_backgrounds(batch: EventBatch, backgrounds: list[Particles]) -> EventBatch:

@@ -105,7 +105,7 @@ class ThermalEvents:
         return _emit(rng, *(column[kinds] for column in self._hadrons[:3]), reach, flow * v2, flow * v3)
 
 
-@njit(cache=CACHE, fastmath=True)
+@njit(cache=CACHE, fastmath=True, inline="always")
 def _direction(rng: np.random.Generator) -> complex:
     """exp(iφ) for a uniform φ, from a point in the unit disc, which is cheaper than a sine and a cosine."""
     while True:
@@ -115,7 +115,7 @@ def _direction(rng: np.random.Generator) -> complex:
             return complex((x * x - y * y) / norm, 2 * x * y / norm)
 
 
-@njit(cache=CACHE, fastmath=True)
+@njit(cache=CACHE, fastmath=True, error_model="numpy")
 def _emit(
     rng: np.random.Generator,
     pts: np.ndarray,

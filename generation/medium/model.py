@@ -1,8 +1,11 @@
 """What the generator asks of a model of energy loss."""
 
+import math
 from typing import Any, Protocol
 
 import numpy as np
+
+from jettopics.generation.record import entries
 
 _SCATTERED_STATUS = 52
 
@@ -23,14 +26,17 @@ class Model(Protocol):
         """
 
 
-def append_quenched(event: Any, index: int, px: float, py: float, pz: float) -> int:
-    """Replace a final particle by a copy with this momentum, and return its index.
+def append_quenched(event: Any, indices: np.ndarray, momenta: np.ndarray) -> int:
+    """Replace final particles by copies with these rows of px, py and pz, and return the index of the first.
 
-    The copy is not made a daughter, so that truth labels keep the direction from before the medium.
-    Appending moves the record in memory, so particles must be held by index across this call.
+    A copy is not made a daughter, so that truth labels keep the direction from before the medium.
     """
-    old = event[index]
-    old.statusNeg()
-    m = old.m()
-    e = (px * px + py * py + pz * pz + m * m) ** 0.5
-    return event.append(old.id(), _SCATTERED_STATUS, index, 0, 0, 0, old.col(), old.acol(), px, py, pz, e, m)
+    record = entries(event)
+    record["status"][indices] *= -1
+    pids, cols, acols, masses = (record[name][indices].tolist() for name in ("id", "col", "acol", "m"))
+    first = len(record)
+    for index, pid, col, acol, m, p in zip(
+        indices.tolist(), pids, cols, acols, masses, momenta.tolist(), strict=True
+    ):
+        event.append(pid, _SCATTERED_STATUS, index, 0, 0, 0, col, acol, *p, math.hypot(*p, m), m)
+    return first

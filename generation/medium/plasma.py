@@ -24,7 +24,7 @@ class Plasma(NamedTuple):
     t0: float
     tau0: float
     rapidity_width: float
-    profile_power: float
+    energy_follows_profile: bool
 
 
 def make_plasma(medium: MediumSettings, generator: GeneratorSettings = GeneratorSettings()) -> Plasma:
@@ -34,21 +34,27 @@ def make_plasma(medium: MediumSettings, generator: GeneratorSettings = Generator
         medium.t0 * (generator.sqrt_s / usual) ** (_ENTROPY_POWER / 3),
         float(medium.tau0),
         _RAPIDITY_WIDTH * math.log(generator.sqrt_s / _NUCLEON_MASS) / math.log(usual / _NUCLEON_MASS),
-        1 / 4 if medium.model == "pyquen" else 1 / 6,
+        medium.model == "pyquen",
     )
 
 
 @njit(cache=CACHE)
 def temperature(plasma: Plasma, b: float, x: float, y: float, tau: float) -> float:
-    """T = T0 (τ0/τ)^(1/3) g(x, y)^p, at zero rapidity; 0 before τ0.
+    return temperature_cubed(plasma, b, x, y, tau) ** (1 / 3)
+
+
+@njit(cache=CACHE)
+def temperature_cubed(plasma: Plasma, b: float, x: float, y: float, tau: float) -> float:
+    """The cube of T = T0 (τ0/τ)^(1/3) g(x, y)^p, at zero rapidity; 0 before τ0.
 
     PYQUEN has p = 1/4: its energy density follows g. Otherwise p = 1/6, so that the entropy density follows √g, as
     measured multiplicities do from one centrality to the next.
     """
     if tau < plasma.tau0:
         return 0.0
+    root = math.sqrt(profile(plasma.nucleus, b, x, y))
     return (
-        plasma.t0 * (plasma.tau0 / tau) ** (1 / 3) * profile(plasma.nucleus, b, x, y) ** plasma.profile_power
+        plasma.t0**3 * plasma.tau0 / tau * root * (math.sqrt(root) if plasma.energy_follows_profile else 1.0)
     )
 
 

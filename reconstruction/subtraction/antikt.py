@@ -13,6 +13,8 @@ from ..compiling import CACHE
 from .grid import COLUMNS, HEIGHT, REACH, ROWS, WIDTH, cell_of, disc_sums
 
 NONE = -1
+# In GeV⁻¹. Hard jets are nearly always complete before the keys get this large.
+_LATE_KEY = 0.015
 
 
 @njit(cache=CACHE, inline="always")
@@ -92,8 +94,11 @@ def hard_jets(
             if i == NONE:
                 return jet_of
         while now_in[i] != NONE:
-            j, distance = _nearest(i, y, phi, now_in[i], first, following, radius)
-            key = distance / math.sqrt(p[i, 0] ** 2 + p[i, 1] ** 2)
+            pt = math.sqrt(p[i, 0] ** 2 + p[i, 1] ** 2)
+            # A lower limit will do for the first key, and spares soft particles most of the search.
+            reach = min(radius, _LATE_KEY * pt) if unseen else radius
+            j, distance = _nearest(i, y, phi, now_in[i], first, following, reach)
+            key = distance / pt
             if unseen or key > queue[0][0]:
                 heapq.heappush(queue, (key, i))
                 break

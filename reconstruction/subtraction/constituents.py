@@ -47,35 +47,32 @@ def _cancel(
     nearest neighbours to such pairs gives the result of the sorted list without sorting it.
     """
     for jet in range(len(offsets) - 1):
-        particles, ghosts = (
-            range(offsets[jet], offsets[jet + 1]),
-            range(ghost_offsets[jet], ghost_offsets[jet + 1]),
-        )
-        for start in ghosts:
-            ghost, particle = start, -1
-            while owed[start] > 0:
-                if owed[ghost] <= 0:
+        first, first_ghost = offsets[jet], ghost_offsets[jet]
+        has, owes = amount[first : offsets[jet + 1]], owed[first_ghost : ghost_offsets[jet + 1]]
+        distances = np.empty((len(owes), len(has)))
+        for k in range(len(owes)):
+            at_y, at_phi = ghost_y[first_ghost + k], ghost_phi[first_ghost + k]
+            for i in range(len(has)):
+                distances[k, i] = scale[first + i] * _distance2(y[first + i], phi[first + i], at_y, at_phi)
+        for start in range(len(owes)):
+            ghost = start
+            while owes[start] > 0:
+                if owes[ghost] <= 0:
                     ghost = start
-                least = math.inf
-                for i in particles:
-                    if amount[i] > 0:
-                        distance = scale[i] * _distance2(y[i], phi[i], ghost_y[ghost], ghost_phi[ghost])
-                        if distance < least:
-                            particle, least = i, distance
-                if least == math.inf:
+                particle, least = -1, math.inf
+                for i in range(len(has)):
+                    if distances[ghost, i] < least and has[i] > 0:
+                        particle, least = i, distances[ghost, i]
+                if particle < 0:
                     break
                 nearest = ghost
-                for k in ghosts:
-                    if owed[k] > 0:
-                        distance = scale[particle] * _distance2(
-                            y[particle], phi[particle], ghost_y[k], ghost_phi[k]
-                        )
-                        if distance < least:
-                            nearest, least = k, distance
+                for k in range(len(owes)):
+                    if distances[k, particle] < least and owes[k] > 0:
+                        nearest, least = k, distances[k, particle]
                 if nearest == ghost:
-                    taken = min(amount[particle], owed[ghost])
-                    amount[particle] -= taken
-                    owed[ghost] -= taken
+                    taken = min(has[particle], owes[ghost])
+                    has[particle] -= taken
+                    owes[ghost] -= taken
                 ghost = nearest
     return amount
 

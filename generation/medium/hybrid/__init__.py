@@ -12,6 +12,7 @@ from jettopics.generation.medium.hybrid.shower import read_shower
 from jettopics.generation.medium.hybrid.wake import wakes
 from jettopics.generation.medium.model import NO_RESPONSE, append_quenched
 from jettopics.generation.medium.plasma import Plasma
+from jettopics.generation.record import entries
 from jettopics.generation.settings import MediumSettings
 
 
@@ -23,13 +24,12 @@ class Hybrid:
         self._lost = np.zeros((0, 4))
 
     def quench(self, event: Any, b: float) -> None:
-        indices, finals, branches = read_shower(event)
+        indices, finals, branches = read_shower(entries(event))
         momenta, self._lost = quench_shower(
             finals, branches, self._settings.kappa, self._plasma, b, self._rng
         )
         changed = np.flatnonzero((momenta != finals[:, :3]).any(axis=1))
-        for row, momentum in zip(changed.tolist(), momenta[changed].tolist(), strict=True):
-            append_quenched(event, indices[row], *momentum)
+        append_quenched(event, indices[changed], momenta[changed])
 
     def finish(self, event: Any) -> np.ndarray:
         return wakes(self._lost, self._rng) if self._settings.wake else NO_RESPONSE

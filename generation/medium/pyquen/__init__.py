@@ -20,11 +20,11 @@ class Pyquen:
 
     def __init__(self, settings: MediumSettings, plasma: Plasma, rng: np.random.Generator) -> None:
         self._medium = Medium(settings, plasma, rng)
-        self._radiated: dict[int, list[int]] = {}
+        self._first_gluon = 0
 
     def quench(self, event: Any, b: float) -> None:
-        self._radiated = quench(event, self._medium, b)
+        self._first_gluon = quench(event, self._medium, b)
 
     def finish(self, event: Any) -> np.ndarray:
-        join_strings(event, self._radiated)
+        join_strings(event, self._first_gluon)
         return NO_RESPONSE

@@ -42,7 +42,7 @@ def cross_section_bound(e: float, p: float, colour: float, mu2: float, nf: int) 
     return _strength(e, p, colour, nf) * coupling(mu2, nf) ** 2 / mu2
 
 
-@njit(cache=CACHE)
+@njit(cache=CACHE, inline="always")
 def exponential(rng: np.random.Generator) -> float:
     return -math.log(1 - rng.random())
 

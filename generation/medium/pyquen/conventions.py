@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from jettopics.generation.medium.geometry import RADII, REACH, profile
-from jettopics.generation.medium.plasma import Plasma, temperature
+from jettopics.generation.medium.plasma import Plasma, temperature_cubed
 from jettopics.generation.medium.pyquen.gas import CRITICAL_TEMPERATURE
 from jettopics.reconstruction.compiling import CACHE
 
@@ -14,10 +14,10 @@ _VERTEX_RINGS = 400
 
 
 @njit(cache=CACHE)
-def held_temperature(plasma: Plasma, b: float, x: float, y: float, tau: float) -> float:
-    """T, which stops falling when plasma of the mean density has reached Tc."""
+def held_temperature_cubed(plasma: Plasma, b: float, x: float, y: float, tau: float) -> float:
+    """T³, which stops falling when plasma of the mean density has reached Tc."""
     latest = plasma.tau0 * (plasma.t0 / CRITICAL_TEMPERATURE) ** 3
-    return temperature(plasma, b, x, y, max(min(tau, latest), plasma.tau0))
+    return temperature_cubed(plasma, b, x, y, max(min(tau, latest), plasma.tau0))
 
 
 @njit(cache=CACHE)

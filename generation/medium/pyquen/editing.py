@@ -1,96 +1,115 @@
-"""Writing the plasma's effects into Pythia's event record, between the shower and hadronisation.
-
-Appending to the record moves it in memory, so particles are held by index across every `append`.
-"""
+"""Writing the plasma's effects into Pythia's event record, between the shower and hadronisation."""
 
 import math
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
+from numba import njit
 
+from jettopics.generation.cones import direction
 from jettopics.generation.medium.model import append_quenched
 from jettopics.generation.medium.pyquen.walk import Medium
-from jettopics.generation.record import GLUON, hard_outgoing
+from jettopics.generation.record import GLUON, NO_ENTRY, entries, hard_outgoing, is_parton, mark_descendants
+from jettopics.reconstruction.compiling import CACHE
 
 _LOWEST_PT = 3.0
 _HIGHEST_ETA = 7.0
 _RADIATED_STATUS = 51
 
 
-def quench(event: Any, medium: Medium, b: float) -> dict[int, list[int]]:
+def quench(event: Any, medium: Medium, b: float) -> int:
     """Send the showers of the hard partons through the medium.
 
-    Returns the indices of the new gluons by that of their emitter. They have no colour until `join_strings`.
+    Returns the index from which on the record holds the new gluons. They have no colour until `join_strings`.
     """
-    indices = _shower_partons(event)
-    before = [(p.px(), p.py(), p.pz(), p.m(), p.id()) for p in map(event.at, indices)]
-    passage = medium.cross(np.array(before, float).reshape(-1, 5), b)
-
-    emitters = [append_quenched(event, i, *p) for i, p in zip(indices, passage.momenta.tolist(), strict=True)]
-    radiated = defaultdict(list)
+    indices, before = _shower_partons(entries(event))
+    passage = medium.cross(before, b)
+    first = append_quenched(event, indices, passage.momenta)
     for parton, px, py, pz in passage.gluons:
-        emitter, e = emitters[parton], math.hypot(px, py, pz)
-        radiated[emitter].append(event.append(GLUON, _RADIATED_STATUS, emitter, 0, 0, 0, 0, 0, px, py, pz, e))
-    return radiated
+        event.append(
+            GLUON, _RADIATED_STATUS, first + parton, 0, 0, 0, 0, 0, px, py, pz, math.hypot(px, py, pz)
+        )
+    return first + len(indices)
 
 
-def _shower_partons(event: Any) -> list[int]:
-    descendants = set()
-    for i in hard_outgoing(event):
-        if event[i].isParton():
-            descendants.update(event[i].daughterListRecursive())
-    return [
-        i
-        for i in sorted(descendants)
-        if (p := event[i]).isFinal()
-        and p.pT() >= _LOWEST_PT
-        and p.isParton()
-        and abs(p.eta()) <= _HIGHEST_ETA
-    ]
+@njit(cache=CACHE)
+def _shower_partons(record: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Their indices, and their rows of px, py, pz, mass and PDG id."""
+    of_shower = np.zeros(len(record), np.bool_)
+    for i in hard_outgoing(record):
+        of_shower[i] = is_parton(record[i].id)
+    mark_descendants(record, of_shower)
+    indices, rows, count = np.empty(len(record), np.int64), np.empty((len(record), 5)), 0
+    for i, p in enumerate(record):
+        if of_shower[i] and p.status > 0 and is_parton(p.id):
+            pt, eta, _ = direction(p.px, p.py, p.pz)
+            if pt >= _LOWEST_PT and abs(eta) <= _HIGHEST_ETA:
+                indices[count] = i
+                for column, value in enumerate((p.px, p.py, p.pz, p.m, float(p.id))):
+                    rows[count, column] = value
+                count += 1
+    return indices[:count], rows[:count]
 
 
-def join_strings(event: Any, radiated: dict[int, list[int]]) -> None:
-    """Put the gluons of each string into it as one block, ordered in η, next to one of its ends.
+def join_strings(event: Any, first_gluon: int) -> None:
+    """Put the new gluons of each string into it as one block, ordered in η, next to one of its ends.
 
     As in PYQUEN, that is the end whose η is nearer to the sum of the gluons' η.
     """
-    if not radiated:
-        return
-    for string in _strings_through(event, list(radiated)):
-        eta = {g: event[g].eta() for parton in string for g in radiated.get(parton, ())}
-        first, last = event[string[0]], event[string[-1]]
-        block = sorted(eta, key=eta.__getitem__, reverse=first.eta() >= last.eta())
-        total = sum(eta.values())
-        # A lone quark or antiquark on a junction has only one side to offer.
-        if not last.acol() or (first.col() and abs(first.eta() - total) < abs(last.eta() - total)):
-            tags = [*(event.nextColTag() for _ in block), first.col()]
-            first.col(tags[0])
-        else:
-            tags = [last.acol(), *(event.nextColTag() for _ in block)]
-            last.acol(tags[-1])
-        for gluon, anticolour, colour in zip(block, tags, tags[1:], strict=False):
-            event[gluon].cols(colour, anticolour)
+    event.initColTag(_join(entries(event), first_gluon, event.lastColTag()))
 
 
-def _strings_through(event: Any, partons: list[int]) -> list[list[int]]:
-    """The strings that hold these partons, each listed along the flow of colour.
-
-    A string ends at a quark, a diquark or a junction. A closed loop is cut at the first parton named.
-    """
-    colours = {
-        i: (p.col(), p.acol()) for i, p in enumerate(map(event.at, range(event.size()))) if p.isFinal()
-    }
-    with_colour = {colour: i for i, (colour, _) in colours.items() if colour}
-    with_anticolour = {anticolour: i for i, (_, anticolour) in colours.items() if anticolour}
-    strings: list[list[int]] = []
-    for parton in partons:
-        if any(parton in string for string in strings):
+@njit(cache=CACHE)
+def _join(record: np.ndarray, first_gluon: int, tag: int) -> int:
+    """Return the last colour tag that is then in use."""
+    with_colour, with_anticolour = np.zeros(tag + 1, np.int64), np.zeros(tag + 1, np.int64)
+    eta = np.zeros(len(record))
+    for i, p in enumerate(record):
+        if p.status > 0:
+            with_colour[p.col], with_anticolour[p.acol], eta[i] = i, i, direction(p.px, p.py, p.pz)[1]
+    with_colour[0] = with_anticolour[0] = NO_ENTRY
+    block = np.empty(len(record), np.int64)
+    for unjoined in range(first_gluon, len(record)):
+        if record[unjoined].col:
             continue
-        string = [parton]
-        while (following := with_anticolour.get(colours[string[-1]][0])) not in (None, parton):
-            string.append(following)
-        while (preceding := with_colour.get(colours[string[0]][1])) not in (None, string[-1]):
-            string.insert(0, preceding)
-        strings.append(string)
-    return strings
+        in_string, first, last = _string(record, record[unjoined].mother1, with_colour, with_anticolour)
+        sign, count, total = -1 if eta[first] >= eta[last] else 1, 0, 0.0
+        for gluon in range(unjoined, len(record)):
+            if in_string[record[gluon].mother1]:
+                place = count
+                while place and sign * eta[block[place - 1]] > sign * eta[gluon]:
+                    block[place], place = block[place - 1], place - 1
+                block[place], count, total = gluon, count + 1, total + eta[gluon]
+        # A lone quark or antiquark on a junction has only one side to offer.
+        at_start = not record[last].acol or (
+            record[first].col != 0 and abs(eta[first] - total) < abs(eta[last] - total)
+        )
+        for place in range(count):
+            record[block[place]].acol = tag + place + at_start
+            record[block[place]].col = tag + place + at_start + 1
+        if at_start:
+            record[block[count - 1]].col, record[first].col = record[first].col, tag + 1
+        else:
+            record[block[0]].acol, record[last].acol = record[last].acol, tag + count
+        tag += count
+    return tag
+
+
+@njit(cache=CACHE)
+def _string(
+    record: np.ndarray, parton: int, with_colour: np.ndarray, with_anticolour: np.ndarray
+) -> tuple[np.ndarray, int, int]:
+    """Which entries are in the string of this parton, and its ends along the flow of colour.
+
+    A string ends at a quark, a diquark or a junction. A closed loop is cut at this parton.
+    """
+    in_string, first, last = np.zeros(len(record), np.bool_), np.int64(parton), np.int64(parton)
+    # NO_ENTRY stands for no neighbour, and so ends the search as a known one does.
+    in_string[parton] = in_string[NO_ENTRY] = True
+    while not in_string[with_anticolour[record[last].col]]:
+        last = with_anticolour[record[last].col]
+        in_string[last] = True
+    while not in_string[with_colour[record[first].acol]]:
+        first = with_colour[record[first].acol]
+        in_string[first] = True
+    return in_string, first, last

@@ -27,6 +27,7 @@ _SLOWEST = 0.3
 _SOFTEST_SCATTERER = 3.0
 _LOWEST_ENERGY = 0.1
 _SOFTEST_GLUON_PT = 0.2
+_COOLING = 0.7
 
 Gluon = tuple[int, float, float, float]
 
@@ -125,32 +126,43 @@ def _walk(
     if length <= plasma.tau0:
         return False
     rapidity, phi = math.asinh(pz0 / math.hypot(pt0, m)), math.atan2(py0, px0)
-    cooler = rapidity_factor(plasma, rapidity)
+    cooler = rapidity_factor(plasma, rapidity) ** 3
     nf = losses.nf
     trial = _TRIAL_CROSS_SECTION * flavour_factor(nf)
 
+    # A trial counts with the probability σ'/(σ' + σ0), where σ' = σ/sin θ: that is, σ/(σ + this).
+    rival = trial * pt0 / p0 / losses.coupling**2
+    rate_per_cube, critical = trial * number_density(1.0, nf), CRITICAL_TEMPERATURE**3
+
     tau, p, forward, e = plasma.tau0, p0, p0, math.hypot(p0, m)
-    t = cooler * conventions.held_temperature(plasma, b, x, y, tau)
+    speed = forward / e
+    # Few trials count, so most are turned down by a bound that holds until T³ has fallen to `coldest`.
+    cube, coldest, likeliest = (
+        cooler * conventions.held_temperature_cubed(plasma, b, x, y, tau),
+        math.inf,
+        1.0,
+    )
     while True:
-        speed = forward / math.sqrt(forward * forward + m * m)
         if speed < _SLOWEST:
             return True
-        if t <= CRITICAL_TEMPERATURE:
+        if cube <= critical:
             return False
-        step = speed * collisions.exponential(rng) / (trial * number_density(t, nf))
+        if cube < coldest:
+            coldest = max(_COOLING * cube, critical)
+            bound = collisions.cross_section_bound(e, p, colour, screening_mass2(coldest ** (1 / 3), nf), nf)
+            likeliest = bound / (bound + rival)
+        step = speed * collisions.exponential(rng) / (rate_per_cube * cube)
         tau, x, y = tau + step, x + step * cos, y + step * sin
-        t_before, t = t, cooler * conventions.held_temperature(plasma, b, x, y, tau)
+        cube_before, cube = cube, cooler * conventions.held_temperature_cubed(plasma, b, x, y, tau)
 
-        # A trial counts with the probability σ'/(σ' + σ0), where σ' = σ/sin θ: that is, if σ is above this.
         uniform = rng.random()
-        needed = trial * pt0 / p0 * uniform / (1 - uniform) / losses.coupling**2
-        mu2 = screening_mass2(t_before, nf)
-        if collisions.cross_section_bound(e, p, colour, mu2, nf) <= needed:
+        if uniform >= likeliest:
             continue
-        sigma = collisions.cross_section(e, p, m, colour, t_before, mu2, nf)
-        if sigma <= needed:
+        t_before, t = cube_before ** (1 / 3), cube ** (1 / 3)
+        sigma = collisions.cross_section(e, p, m, colour, t_before, screening_mass2(t_before, nf), nf)
+        if uniform >= sigma / (sigma + rival):
             continue
-        if t <= CRITICAL_TEMPERATURE:
+        if cube <= critical:
             return False
 
         if p >= _SOFTEST_SCATTERER:
@@ -163,6 +175,7 @@ def _walk(
             p = math.sqrt(momentum[0] ** 2 + momentum[1] ** 2 + momentum[2] ** 2)
             e = math.hypot(p, m)
             forward = abs(momentum[0] * px0 + momentum[1] * py0 + momentum[2] * pz0) / p0
+            speed, coldest = forward / math.hypot(forward, m), math.inf
         if forward <= 3 * t:
             return True
 
