@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pythia8mc
 
-from jettopics.generation.early_stopping import LARGEST_WEIGHT, SHOWER_SCALE, EarlyStopping
+from jettopics.generation.early_stopping import FIRST_STEPS, LARGEST_WEIGHT, SHOWER_SCALE, EarlyStopping
 from jettopics.generation.fragmentation_photons import FragmentationPhotons
 from jettopics.generation.record import NO_ENTRY, entries, hard_boson
 
@@ -14,11 +14,13 @@ if TYPE_CHECKING:
     from jettopics.generation.medium.geometry import Collisions
     from jettopics.generation.medium.model import Model
 
+_IN_RESONANCE = 5
+
 
 class Hooks(pythia8mc.UserHooks):
     """Pythia calls the methods with its own names; it holds no reference to this object.
 
-    An event is judged at the hard process, during the shower and after the medium. If its lowest keep
+    An event is judged at the hard process, twice during the shower and after the medium. If its lowest keep
     probability is q, it is finished with that probability and then weighs 1/q (Russian roulette), which leaves
     every expectation value as it was.
 
@@ -63,14 +65,16 @@ class Hooks(pythia8mc.UserHooks):
         self.survival[-1] = 0.0 if stopped else keep_probability
         return stopped
 
-    def _stops_shower(self, event: Any, *, before_medium: bool) -> bool:
+    def _stops_shower(self, event: Any, *, before_medium: bool, rough: bool = False) -> bool:
         if self._stopping is None:
             return False
         if self._photons and self._photons.is_missing:
             return self._stops(1 / LARGEST_WEIGHT)
         boson = (self._photons and self._photons.photon) or self._boson
         return self._stops(
-            self._stopping.keep_probability(entries(event), boson, self._hard, before_medium=before_medium)
+            self._stopping.keep_probability(
+                entries(event), boson, self._hard, before_medium=before_medium, rough=rough
+            )
         )
 
     def onBeginEvent(self) -> None:
@@ -101,6 +105,18 @@ class Hooks(pythia8mc.UserHooks):
 
     def doVetoISREmission(self, old_size: int, event: Any, system: int) -> bool:
         return self._photons is not None and self._photons.vetoes(event, event.size() - 1)
+
+    def canVetoStep(self) -> bool:
+        # A wanted photon may be radiated later.
+        return self._stopping is not None and self._photons is None
+
+    def numberVetoStep(self) -> int:
+        return FIRST_STEPS
+
+    def doVetoStep(self, position: int, initial: int, final: int, event: Any) -> bool:
+        if initial + final != FIRST_STEPS or position == _IN_RESONANCE:
+            return False
+        return self._stops_shower(event, before_medium=self._medium is not None, rough=True)
 
     def canVetoPT(self) -> bool:
         return self._stopping is not None

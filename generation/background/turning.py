@@ -65,7 +65,7 @@ def _copies_by_turn(
     for turn in range(turns):
         for jet in range(len(jets)):
             moved[jet, 0] = jets[jet, 0] + excess[jet, turn]
-        copies[turn] = jet_copies(moved, boson_miss, window, weight, False)
+        copies[turn] = jet_copies(moved, boson_miss, window, weight, False, False)
     return copies
 
 

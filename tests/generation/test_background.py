@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jettopics.generation import Acceptance
+from jettopics.generation import Acceptance, GeneratorSettings
 from jettopics.generation.background import BackgroundSettings, embed, widen
+from jettopics.generation.early_stopping import EarlyStopping
 from jettopics.reconstruction import EventBatch, Role, kinematics, particle_lists
 from jettopics.reconstruction.observables import has_charge
 
@@ -104,12 +105,36 @@ def test_too_few_given_events_are_refused():
 
 def test_widening_grows_with_the_background():
     central, peripheral = widen(WINDOW), widen(WINDOW, BackgroundSettings(centrality=(50, 70)))
-    assert 25 < central.pt_min < 40 < peripheral.pt_min < 80
-    assert central.pt_max > peripheral.pt_max > 100
+    assert 16 > central.pt_spread > 12 > 5 > peripheral.pt_spread > 0
     assert central.eta_max > 1
-    assert widen(replace(WINDOW, pt_min=10)).pt_min == 0
 
 
 def test_a_falling_centrality_is_refused():
     with pytest.raises(ValueError, match="must rise"):
         BackgroundSettings(centrality=(10, 0))
+
+
+def test_chosen_turns_keep_the_weighted_yield_and_find_more_jets():
+    """Signal jets of 60 GeV pass a cut at 80 GeV only on an upward fluctuation."""
+    events, nothing = 500, particle_lists([0], px=[], py=[], pz=[], e=[], pid=[])
+    one = particle_lists([1], px=[60], py=[0], pz=[0], e=[60], pid=[211])
+    copies = np.zeros(events, int)
+    batch = EventBatch(
+        one[copies], nothing[copies], np.full(events, 30.0), np.arange(events), events, 30.0 * events
+    )
+    narrow = replace(WINDOW, eta_max=0.1, photon_eta_max=0.1)
+
+    def upward(seed, stopping):
+        found = []
+        for piece in embed([batch], seed=seed, acceptance=narrow, stopping=stopping):
+            p = piece.particles
+            pt = np.hypot(p.px, p.py)
+            band = (p.role == Role.BACKGROUND.value) & (abs(p.pz) < 0.4 * pt)
+            ahead = ak.sum(pt[band & (abs(p.py) < 0.4 * p.px)], axis=1)
+            found += piece.weight[ahead - ak.sum(pt[band], axis=1) * np.arctan(0.4) / np.pi > 12].tolist()
+        return np.array(found)
+
+    plain = upward(1, None)
+    chosen = upward(2, EarlyStopping("dijet", widen(narrow), GeneratorSettings()))
+    assert len(chosen) > 1.3 * len(plain)
+    assert chosen.sum() == pytest.approx(plain.sum(), abs=3 * np.sqrt(plain @ plain + chosen @ chosen))

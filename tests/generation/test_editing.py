@@ -20,8 +20,10 @@ def pythia():
     return pythia
 
 
-def add(event, pid, colour, anticolour, eta):
-    return event.append(pid, 51, colour, anticolour, 5, 0, 5 * np.sinh(eta), 5 * np.cosh(eta))
+def add(event, pid, colour, anticolour, eta, mother=0):
+    return event.append(
+        pid, 51, mother, 0, 0, 0, colour, anticolour, 5, 0, 5 * np.sinh(eta), 5 * np.cosh(eta)
+    )
 
 
 def etas_along_colour(event, start):
@@ -49,9 +51,9 @@ def test_gluons_join_as_one_ordered_block_at_an_end(pythia, ends, gluons, expect
         add(event, 21, 102, 101, 0),
         add(event, -1, 0, 102, ends[1]),
     )
-    join_strings(
-        event, {emitter: [add(event, 21, 0, 0, gluons[0])], antiquark: [add(event, 21, 0, 0, gluons[1])]}
-    )
+    first = add(event, 21, 0, 0, gluons[0], emitter)
+    add(event, 21, 0, 0, gluons[1], antiquark)
+    join_strings(event, first)
     assert etas_along_colour(event, quark) == expected
 
 
@@ -59,7 +61,7 @@ def test_a_gluon_loop_stays_closed(pythia):
     event = pythia.event
     event.reset()
     first, _ = add(event, 21, 101, 102, -1), add(event, 21, 102, 101, 1)
-    join_strings(event, {first: [add(event, 21, 0, 0, -0.5)]})
+    join_strings(event, add(event, 21, 0, 0, -0.5, first))
     assert etas_along_colour(event, first) == [-1, -0.5, 1]
 
 
@@ -68,8 +70,8 @@ def test_a_quark_on_a_junction_hands_its_tag_on(pythia, pid):
     event = pythia.event
     event.reset()
     quark = add(event, pid, 101 * (pid > 0), 101 * (pid < 0), 0)
-    gluon = add(event, 21, 0, 0, 1)
-    join_strings(event, {quark: [gluon]})
+    gluon = add(event, 21, 0, 0, 1, quark)
+    join_strings(event, gluon)
     outer, inner = (event[gluon].col(), event[gluon].acol())[::pid]
     assert outer == 101
     assert inner == event[quark].col() + event[quark].acol() != 101
@@ -100,12 +102,12 @@ def test_only_hard_showers_are_quenched_and_colour_is_conserved(pythia):
             if descends_from_hard_parton(event, i)
         }
         on_junctions, labels = open_colours(event), [event[i].iBotCopyId() for i in (5, 6)]
-        radiated = quench(event, medium, 3.0)
-        join_strings(event, radiated)
+        first_gluon = quench(event, medium, 3.0)
+        join_strings(event, first_gluon)
         assert {i for i in finals if not event[i].isFinal()} == expected
         assert open_colours(event) == on_junctions
         assert all(p.col() and p.acol() and p.col() != p.acol() for p in event if p.isFinal() and p.isGluon())
         assert [event[i].iBotCopyId() for i in (5, 6)] == labels
-        gluons += sum(map(len, radiated.values()))
+        gluons += event.size() - first_gluon
         assert pythia.forceHadronLevel(False)
     assert gluons > 300

@@ -17,8 +17,9 @@ from jettopics.generation import (
     check_generator,
     generate_events,
 )
-from jettopics.generation.early_stopping import LARGEST_WEIGHT
+from jettopics.generation.early_stopping import HOPELESS_WEIGHT
 from jettopics.generation.pythia import start_pythia
+from jettopics.generation.record import entries
 from jettopics.reconstruction import reconstruct
 
 PAPER = Acceptance(80, 100, 1, 0.4, 30, 1.442)
@@ -42,6 +43,22 @@ def test_batches_hold_what_a_loop_over_pythia_gives(process):
         assert [(p["pid"], p["e"]) for p in particles] == [(p.id(), p.e()) for p in event if p.isFinal()]
     assert batch.cross_section == pytest.approx(1e9 * pythia.infoPython().sigmaGen())
     assert (batch.source_events, batch.source_weight, batch.failed_events) == (40, 40, 0)
+
+
+def test_the_array_of_a_record_holds_what_the_bindings_give():
+    pythia = start_pythia("z-jet", GeneratorSettings(mpi=True), seed=1)
+    assert pythia.next()
+    record = entries(pythia.event)
+    assert record.tolist() == [tuple(getattr(p, name)() for name in record.dtype.names) for p in pythia.event]
+
+
+@pytest.mark.parametrize("nuclear_pdf", ["none", "isospin", "eps09"])
+def test_shared_pdfs_give_the_events_of_those_that_pythia_reads_itself(nuclear_pdf):
+    shared, own = (
+        one_batch(generator=GeneratorSettings(nuclear_pdf=nuclear_pdf, pythia=lines))
+        for lines in ((), ("! read",))
+    )
+    assert (shared.particles.tolist(), shared.cross_section) == (own.particles.tolist(), own.cross_section)
 
 
 def test_vacuum_conserves_energy_and_the_plasma_absorbs_some():
@@ -175,7 +192,7 @@ def test_shortcuts_stop_many_events_and_keep_the_jets(process, medium, jets_per_
     assert len(batch) < 0.55 * 1500
     assert np.all(np.diff(batch.event) > 0)
     assert batch.weight.min() == 1
-    assert batch.weight.max() == pytest.approx(LARGEST_WEIGHT)
+    assert batch.weight.max() == pytest.approx(HOPELESS_WEIGHT)
     assert np.mean(weight > 2) < 0.04
     assert weight.sum() == pytest.approx(1500 * jets_per_event, abs=4 * math.sqrt(np.sum(weight**2)))
 

@@ -24,22 +24,24 @@ def final_states(process, mpi, stopping, events):
 @pytest.mark.parametrize(("process", "mpi", "events"), [("gamma-jet", False, 600), ("dijet", True, 100)])
 def test_stopping_events_leaves_the_others_as_they_were(process, mpi, events):
     plain = final_states(process, mpi, None, events)
-    kept = final_states(process, mpi, EarlyStopping(process, Acceptance(80, 100, 1, 0.4, 30, 1.442)), events)
-    assert 0.2 * events < len(kept) < 0.7 * events
+    stopping = EarlyStopping(process, Acceptance(80, 100, 1, 0.4, 30, 1.442), GeneratorSettings())
+    kept = final_states(process, mpi, stopping, events)
+    assert 0.1 * events < len(kept) < 0.7 * events
     assert kept == {number: plain[number] for number in kept}
 
 
 class Scripted:
     def __init__(self, first, second):
-        self.hard_keep_probability = lambda process: first
-        self.keep_probability = lambda event, boson, before_medium: second
+        self.hard_keep_probability = lambda *_: first
+        self.keep_probability = lambda *_, **__: second
 
 
 @pytest.mark.parametrize("probabilities", [(1, 1), (0.5, 0.1), (0.2, 0.9), (1, 0.3)])
 def test_an_event_survives_with_its_lowest_keep_probability_and_weighs_the_inverse(
     probabilities, monkeypatch
 ):
-    monkeypatch.setattr("jettopics.generation.hooks.hard_boson", lambda event: None)
+    for reader in ("entries", "hard_boson"):
+        monkeypatch.setattr(f"jettopics.generation.hooks.{reader}", lambda _: None)
     hooks, events, chance = (
         Hooks(Scripted(*probabilities), np.random.default_rng(2)),
         20_000,
