@@ -1,8 +1,10 @@
 """A whole study: the six steps in a row."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from jettopics.reconstruction import InputError, Ntuple
@@ -15,10 +17,12 @@ from .output.publishing import write
 from .planning.observables import OwnObservable, as_observable
 from .planning.records import Plan
 from .planning.step import plan
-from .production.step import produce
+from .production.step import draft, produce
 from .results.records import Refusal, Results
 from .runtime.folder import RESULTS, output_folder
-from .runtime.workers import local_workers
+from .runtime.progress import remark
+from .runtime.workers import cluster_workers, local_workers
+from .sizing import sized
 from .study.loading import load_study
 from .study.model import Study
 from .study.validation import validated
@@ -26,23 +30,42 @@ from .study.variations import patched, with_one_size
 
 
 def _steps(
-    planned: Plan, out: str | Path | None, workers: int | None, scheduler: str | None, progress: bool
+    study: Study,
+    planned: Callable[[Study], Plan],
+    out: str | Path | None,
+    workers: int | None,
+    scheduler: str | None,
+    figures: bool,
+    progress: bool,
 ) -> Results:
-    """The steps after `plan`, with one hold on the folder and one set of workers."""
-    if out is None and planned.requests:
-        raise InputError(f"{planned.requests[0].title} is to be generated, which needs an output folder")
-    held = nullcontext() if out is None else output_folder(out, planned.provenance.inputs)
-    with held as folder, local_workers(workers) as pool:
-        if folder:
-            folder.require(RESULTS)
-        ntuples = (
-            produce(planned, folder, workers=pool, scheduler=scheduler, progress=progress) if folder else {}
-        )
-        sums = fill(planned, ntuples, folder, progress=progress)
-        fits = fit(planned, sums, workers=pool, progress=progress)
-        results = compare(planned, fits)
-        if folder:
-            write(results, folder, workers=pool, progress=progress)
+    """The steps, with one hold on the folder and one set of workers."""
+    plan = planned(study)
+    if out is None and plan.requests:
+        raise InputError(f"{plan.requests[0].title} is to be generated, which needs an output folder")
+    with (
+        nullcontext() if out is None else output_folder(out, plan.provenance.inputs) as folder,
+        local_workers(workers) as local,
+        cluster_workers(scheduler) if scheduler else nullcontext(local) as pool,
+    ):
+
+        def analysed(plan: Plan, ntuples: Mapping[str, Path]) -> Results:
+            able = pool if pool.can_analyse([*plan.files, *ntuples.values()]) else local
+            sums = fill(plan, ntuples, folder, workers=able, progress=progress)
+            return compare(plan, fit(plan, sums, workers=able, progress=progress))
+
+        def tried(smaller: Study) -> Results:
+            assert folder
+            plan = planned(smaller)
+            with TemporaryDirectory(dir=folder.staging) as scratch:
+                return analysed(plan, draft(plan, folder, Path(scratch), pool, progress))
+
+        if not folder:
+            return analysed(plan, {})
+        folder.require(RESULTS)
+        if study.precision:
+            plan = planned(sized(study, tried, partial(remark, shown=progress)))
+        results = analysed(plan, produce(plan, folder, workers=pool, progress=progress))
+        write(results, folder, workers=local, figures=figures, progress=progress)
     return results
 
 
@@ -55,6 +78,7 @@ def run_study(
     observables: Sequence[OwnObservable] = (),
     workers: int | None = None,
     scheduler: str | None = None,
+    figures: bool = True,
     progress: bool = True,
 ) -> Results:
     """Run a study from the events to the report. A repeated or interrupted call reuses every finished shard.
@@ -62,19 +86,20 @@ def run_study(
     Args:
         study: A study, a TOML file, the name of a preset, or an earlier `results.json`.
         out: The folder for shards, ntuples, `results.json`, figures and the report.
-        jets: Replaces the number of selected jets of every generated sample.
+        jets: Replaces the number of selected jets of every generated sample, and any `precision`.
         seed: Replaces the study's seed.
         observables: Your own observables, which the study can then name.
         workers: How many processes to use on this machine; by default, one per core.
-        scheduler: The address of a Dask scheduler, whose workers then generate the events.
+        scheduler: The address of a Dask scheduler, whose workers then generate the events and analyse them.
+        figures: Without them only `results.json` is written, from which `redraw` can make the rest.
         progress: Show progress bars and remarks.
     """
     study = study if isinstance(study, Study) else load_study(study)
     if jets is not None:
-        study = patched(with_one_size(study), {"jets": jets})
+        study = patched(with_one_size(study), {"jets": jets, "precision": None})
     if seed is not None:
         study = patched(study, {"seed": seed})
-    return _steps(plan(study, observables), out, workers, scheduler, progress)
+    return _steps(study, partial(plan, observables=observables), out, workers, scheduler, figures, progress)
 
 
 def analyze(
@@ -95,6 +120,7 @@ def analyze(
     settings: Mapping[str, Any] = {},
     seed: int = 1,
     workers: int | None = 1,
+    figures: bool = True,
     progress: bool = False,
 ) -> Results:
     """Find the topics of two samples.
@@ -113,6 +139,7 @@ def analyze(
         combine: How several ntuples of a sample merge, as in a study file.
         kind: What histograms hold, as in `read_histogram`. So do `values` and `errors`.
         settings: Further settings of a study, such as {"selection": {"pt": (85, 95)}}.
+        figures: Without them only `results.json` is written.
 
     Raises:
         InseparableError: If the samples cannot be told apart. The output says so too.
@@ -146,7 +173,8 @@ def analyze(
     }
     own = [given for given in (observable, *(substructure or ())) if not isinstance(given, str)]
 
-    results = _steps(plan(validated(Study, stated, settings), own, in_memory), out, workers, None, progress)
+    planned = partial(plan, observables=own, in_memory=in_memory)
+    results = _steps(validated(Study, stated, settings), planned, out, workers, None, figures, progress)
     if all(isinstance(result, Refusal) for result in results.results):
         raise InseparableError(f"{files['a'][0]} and {files['b'][0]}: {results.results[0].reason}")
     return results

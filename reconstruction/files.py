@@ -8,7 +8,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import awkward as ak
 import numpy as np
@@ -18,7 +18,7 @@ from .events import EventBatch
 from .info import NtupleInfo
 from .ntuple import ntuple_writer, refuse_other_ntuple
 from .pipeline import stream_jets
-from .processes import process_pool, worker_count
+from .processes import process_pool, shared_map, worker_count
 from .readers import read_events
 from .repeats import event_fingerprints, file_fingerprint, refuse_shared
 from .runs import Combine, combine_files, merged_jets
@@ -26,6 +26,8 @@ from .settings import JetSettings, Process
 from .subtraction.calibration import with_ambient
 
 AnyPath = str | os.PathLike[str]
+# Reading takes about a third of the time, so one reader keeps this many workers busy.
+WORKERS_PER_READER = 3
 
 
 def reconstruct_files(
@@ -55,7 +57,7 @@ def reconstruct_files(
         combine: "pool" if the files are one run, "add" if each is a slice, or "folders" if each folder holds one.
             With "auto" the files must show it, by the p̂T of their events.
         skip_bad: Leave out whole files that cannot be read, and list them in the result's `skipped`.
-        workers: How many files to read at once; by default, one per core. The result does not depend on it.
+        workers: How many processes to use; by default, one per core. The result does not depend on it.
         overwrite: Replace `out` even if it was made from other files or with other settings.
         progress: Called with the number of files done and their total.
 
@@ -143,7 +145,7 @@ class _Job:
     weight: str | None
     folder: Path
 
-    def run(self, number: int, path: Path) -> _Part | InputError | OSError:
+    def run(self, number: int, path: Path, mapped: Callable[..., Any] = map) -> _Part | InputError | OSError:
         """The file's jets, or what is wrong with it. Failures that are not the file's are raised."""
         faults: list[InputError | OSError] = []
         fingerprints = [np.empty(0, np.uint64)]
@@ -160,7 +162,9 @@ class _Job:
 
         spill_path = self.folder / str(number)
         with spill_path.open("wb") as spill, located(path):
-            info = stream_jets(batches(), self.process, self.settings, partial(pickle.dump, file=spill))
+            info = stream_jets(
+                batches(), self.process, self.settings, partial(pickle.dump, file=spill), mapped
+            )
         if faults:
             return faults[0]
         found = np.concatenate(fingerprints)
@@ -193,11 +197,13 @@ def _reconstruct_all(
 def _outcomes(
     job: _Job, files: Sequence[Path], workers: int | None
 ) -> Generator[_Part | InputError | OSError]:
-    count = min(worker_count(workers), len(files))
-    if count == 1:
+    if (count := worker_count(workers)) == 1:
         yield from map(job.run, range(len(files)), files, strict=True)
-    else:
+    elif len(files) <= max(count // WORKERS_PER_READER, 1):
         with process_pool(count) as pool:
+            yield from (job.run(*numbered, partial(shared_map, pool, count)) for numbered in enumerate(files))
+    else:
+        with process_pool(min(count, len(files))) as pool:
             yield from (
                 done.result() for done in [pool.submit(job.run, *numbered) for numbered in enumerate(files)]
             )

@@ -1,6 +1,7 @@
 """From event batches to selected jets."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 
 import awkward as ak
 import numpy as np
@@ -48,33 +49,42 @@ def reconstruct(
 
 
 def stream_jets(
-    batches: Iterable[EventBatch], process: Process, settings: JetSettings, take: Callable[[ak.Array], None]
+    batches: Iterable[EventBatch],
+    process: Process,
+    settings: JetSettings,
+    take: Callable[[ak.Array], None],
+    mapped: Callable[..., Iterable[tuple[ak.Array, NtupleInfo]]] = map,
 ) -> NtupleInfo:
-    """As `reconstruct`, but hand each batch's jets to `take`, so that memory stays flat."""
+    """As `reconstruct`, but hand each batch's jets to `take`, so that memory stays flat. `mapped` may use workers."""
     info = NtupleInfo(process=process, settings=settings)
     cross_section = None
-    for batch in batches:
-        flow = [Cut(name="events", count=batch.source_events, weight=batch.source_weight)]
-        particles = Lists.from_awkward(batch.particles)
-        notes = (*batch.notes, *_hole_notes(particles, settings), *_background_notes(particles, settings))
-        take(_select_jets(batch, particles, process, settings, flow))
-        part = NtupleInfo(
-            process=process,
-            settings=settings,
-            events=batch.source_events,
-            failed_events=batch.failed_events,
-            sum_of_weights=batch.source_weight,
-            sum_of_squared_weights=batch.weight @ batch.weight,
-            cut_flow=tuple(flow),
-            notes=notes,
-            sqrt_s=batch.sqrt_s,
-            run=batch.run,
-            pthat=batch.pthat[:KEPT_PTHATS],
-        )
-        info = pool_infos([info, part])
+    for jets, part in mapped(partial(_batch_jets, process, settings), batches):
+        take(jets)
+        info = pool_infos([info, part.model_copy(update={"cross_section": None})])
         # A source refines its estimate as it goes, so the last one counts.
-        cross_section = cross_section if batch.cross_section is None else batch.cross_section
+        cross_section = cross_section if part.cross_section is None else part.cross_section
     return info.model_copy(update={"cross_section": cross_section})
+
+
+def _batch_jets(process: Process, settings: JetSettings, batch: EventBatch) -> tuple[ak.Array, NtupleInfo]:
+    flow = [Cut(name="events", count=batch.source_events, weight=batch.source_weight)]
+    particles = Lists.from_awkward(batch.particles)
+    notes = (*batch.notes, *_hole_notes(particles, settings), *_background_notes(particles, settings))
+    jets = _select_jets(batch, particles, process, settings, flow)
+    return jets, NtupleInfo(
+        process=process,
+        settings=settings,
+        events=batch.source_events,
+        failed_events=batch.failed_events,
+        sum_of_weights=batch.source_weight,
+        sum_of_squared_weights=batch.weight @ batch.weight,
+        cross_section=batch.cross_section,
+        cut_flow=tuple(flow),
+        notes=notes,
+        sqrt_s=batch.sqrt_s,
+        run=batch.run,
+        pthat=batch.pthat[:KEPT_PTHATS],
+    )
 
 
 def jet_particles(particles: Lists, settings: JetSettings) -> np.ndarray:

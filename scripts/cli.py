@@ -3,6 +3,8 @@
 The library is imported inside the subcommands, so that `--help` starts at once.
 """
 
+import atexit
+import gc
 import signal
 import sys
 from pathlib import Path
@@ -22,6 +24,9 @@ app = typer.Typer(
 
 Seed = Annotated[int, Option(min=0, help="Fixes every random number.")]
 Workers = Annotated[int | None, Option(min=1, help="Processes to use; by default, one per core.")]
+Figures = Annotated[
+    bool, Option(help="Without figures, only results.json is written. redraw makes the rest.")
+]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace a file that was made with other settings.")]
 Window = Annotated[
     tuple[float, float] | None, Option(metavar="LOW HIGH", help="Jet pT window in GeV [80 100].")
@@ -65,10 +70,10 @@ def _stage_settings(settings: list[str] | None, tables: dict[str, Any], **select
     return validated_tables(tables, assignments(settings or []), _stated(selection))
 
 
-def _name_report(out: Path) -> None:
-    from jettopics.analysis.runtime.folder import newest_report
+def _name_output(out: Path, figures: bool = True) -> None:
+    from jettopics.analysis.runtime.folder import RESULTS, newest_report
 
-    print(f"Open {newest_report(out)}")
+    print(f"Open {newest_report(out)}" if figures else f"Wrote {out / RESULTS}")
 
 
 @app.command()
@@ -81,23 +86,33 @@ def run(
     ] = "quick",
     out: Annotated[Path, Option(metavar="DIR", help="The output folder.")] = Path("results"),
     jets: Annotated[int | None, Option(min=1, help="Selected jets per sample.")] = None,
+    precision: Annotated[
+        float | None,
+        Option(metavar="ERROR", help="Or generate until no fraction or R_AA ratio has a larger error."),
+    ] = None,
     process: Annotated[
         Literal["gamma-jet", "z-jet"] | None,
         Option(case_sensitive=False, help="The generated quark-rich sample."),
     ] = None,
     seed: Annotated[int | None, Option(min=0, help="Replaces the study's seed.")] = None,
     workers: Workers = None,
-    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Generate on this Dask cluster.")] = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster.")] = None,
+    figures: Figures = True,
     settings: Settings = None,
 ) -> None:
     """Run a study, from the events to the report. Repeat the command to carry on after an interruption."""
     from jettopics.analysis import load_study, run_study
     from jettopics.analysis.study.validation import assignments
 
-    loaded = load_study(study, **assignments(settings or []) | ({"process": process} if process else {}))
-    print(run_study(loaded, out, jets=jets, seed=seed, workers=workers, scheduler=scheduler))
+    if jets and precision:
+        raise typer.BadParameter("give either --jets or --precision")
+    options = {"process": process, "precision": precision}
+    loaded = load_study(
+        study, **assignments(settings or []) | {k: v for k, v in options.items() if v is not None}
+    )
+    print(run_study(loaded, out, jets=jets, seed=seed, workers=workers, scheduler=scheduler, figures=figures))
     print()
-    _name_report(out)
+    _name_output(out, figures)
 
 
 @app.command()
@@ -251,6 +266,7 @@ def analyze(
     settings: Settings = None,
     seed: Seed = 1,
     workers: Annotated[int, Option(min=1, help="Processes that draw the figures.")] = 1,
+    figures: Figures = True,
 ) -> None:
     """Find the topics of two samples."""
     from jettopics import analysis
@@ -273,10 +289,11 @@ def analyze(
         settings=merged(assignments(settings or []), _stated({"pt": pt, "eta_max": eta})),
         seed=seed,
         workers=workers,
+        figures=figures,
         progress=True,
     )
     print(f"{results}\n")
-    _name_report(out)
+    _name_output(out, figures)
 
 
 @app.command()
@@ -304,12 +321,15 @@ def redraw(
     from jettopics import analysis
 
     analysis.redraw(folder, style, workers, progress=True)
-    _name_report(folder.parent if folder.is_file() else folder)
+    _name_output(folder.parent if folder.is_file() else folder)
 
 
 def main() -> None:
     # A batch system's TERM then stops the workers and removes partial files, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # The usual search for garbage would take a sixth of all imports and drawing, and more at the exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except OSError as error:

@@ -15,6 +15,7 @@ from ..fitting.records import Fit, NoTopics
 from ..planning.comparability import VARIED, why_no_variation, why_not_divided
 from ..planning.recipe import SampleRequest
 from ..planning.records import Background, Plan, SystemPlan
+from ..results.outlook import outlook
 from ..results.records import (
     Entry,
     Findings,
@@ -105,7 +106,9 @@ def _findings(plan: Plan, fits: Sequence[Fit]) -> Findings:
                     else raa(fit, baseline, fields, plan.spectra)
                 )
     return Findings(
-        results=tuple(entries.values()), modification=tuple(modifications), raa=tuple(filter(None, raas))
+        results=tuple(one.model_copy(update={"outlook": outlook(one)}) for one in entries.values()),
+        modification=tuple(modifications),
+        raa=tuple(filter(None, raas)),
     )
 
 

@@ -1,7 +1,10 @@
-"""Filling the sums of a plan. Each sample's files are read once, for all of its variations."""
+"""Filling the sums of a plan. A worker reads each sample's files once, for all of its variations."""
 
+import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from functools import partial
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +23,8 @@ from ..planning.recipe import SampleRequest
 from ..planning.records import Plan, SystemPlan
 from ..runtime.digests import digest
 from ..runtime.folder import Folder
-from ..runtime.progress import progress_display
+from ..runtime.progress import Progress, progress_display
+from ..runtime.workers import Workers, local_workers
 from .habits import mend_habits
 from .matching import chosen_matchings, matched
 from .responses import SimulationMaker, pt_bins, response_of
@@ -31,12 +35,17 @@ from .tables import SourceReader, TableMaker
 # A sample that keeps less of its jets has no cross-section.
 WHOLE = 0.99
 
+type Readers = Mapping[tuple[SystemPlan, str], SourceReader]
+type Edges = dict[Hashable, np.ndarray]
+type Matchings = Mapping[str, Matching | str]
+
 
 def fill(
     plan: Plan,
     ntuples: Mapping[str, Path] = {},
     out: str | Path | Folder | None = None,
     *,
+    workers: int | Workers | None = 1,
     progress: bool = True,
 ) -> Sums:
     """The sums of every sample, pT bin and observable, with their covariance by event.
@@ -45,12 +54,13 @@ def fill(
         ntuples: What `produce` returned, if the plan generates samples.
         out: A folder in which the sums are kept. A plan that needs the same ones then reads no jet, unless it
             has observables of your own.
+        workers: How many processes fill; None for one per core. Your own observables are computed in this one.
         progress: Show a progress bar.
     """
     systems = list({system.key: system for system in reversed(plan.systems)}.values())
     systems.sort(key=lambda system: (system.name, system.background, plan.systems.index(system)))
-    path = None
-    if out is not None and not any(system.observables.has_own for system in systems):
+    path, has_own = None, any(system.observables.has_own for system in systems)
+    if out is not None and not has_own:
         name = digest(sorted(system.key for system in systems), plan.provenance.versions)
         path = (out.path if isinstance(out, Folder) else Path(out)) / "sums" / f"{name}.json"
     if path and path.exists():
@@ -60,53 +70,92 @@ def fill(
             raise InputError(
                 f"{path}: the sums are damaged; delete them, and they will be filled again"
             ) from error
-    with progress_display(progress) as display, threadpool_limits(1):
-        sums, bar = Sums(systems={}), display.bar("filling", len(systems))
-        for key, filled in _filled(systems, ntuples):
-            sums.systems[key] = filled
-            bar.advance()
+    with (
+        local_workers(1 if has_own else workers) as pool,
+        progress_display(progress) as display,
+        threadpool_limits(1),
+    ):
+        filled = _filled(systems, ntuples, pool, display)
+    sums = Sums(systems={system.key: filled[system.key] for system in systems})
     if path:
         with atomic_path(path) as scratch:
             scratch.write_text(sums.model_dump_json(), encoding="utf-8")
     return sums
 
 
-def _filled(systems: Sequence[SystemPlan], ntuples: Mapping[str, Path]) -> Iterator[tuple[str, SystemSums]]:
-    def opened(source: JetSource | SampleRequest) -> JetSource:
-        return source if isinstance(source, JetSource) else generated_source(source, ntuples)
-
-    matchings = chosen_matchings([system.matched_in for system in systems if system.matched_in], opened)
-    by_source: dict[str, SourceReader] = {}
-    readers: dict[tuple[SystemPlan, str], SourceReader] = {}
-    for system in systems:
-        for role, sample in {**system.jet_samples, **system.simulation}.items():
-            if (source := sample.source).digest not in by_source:
-                by_source[source.digest] = SourceReader(opened(source))
-            readers[system, role] = by_source[source.digest]
-            maker = SimulationMaker if role in system.simulation else TableMaker
-            readers[system, role].makers[system, role] = maker(system, role)
-
+def _filled(
+    systems: Sequence[SystemPlan], ntuples: Mapping[str, Path], pool: Workers, display: Progress
+) -> dict[str, SystemSums]:
+    nominal: dict[Hashable, Histogram] = {}
+    filled = {
+        system.key: SystemSums(samples=histogram_sums(system, nominal))
+        for system in systems
+        if not system.jet_samples
+    }
+    if not (systems := [system for system in systems if system.jet_samples]):
+        return filled
+    matched_in = [system.matched_in for system in systems if system.matched_in]
+    matchings = chosen_matchings(matched_in, partial(_opened, ntuples))
+    readers = _readers(systems, ntuples)
     edges = _substructure_edges(
         {place: reader for place, reader in readers.items() if not place[0].variation}
     )
-    nominal: dict[Hashable, Histogram] = {}
+    if pool.capacity() == 1 or len(systems) == 1:
+        bar = display.bar("filling", len(systems))
+        for system in systems:
+            filled[system.key] = _of_jets(system, readers, edges, matchings)
+            bar.advance()
+        return filled
+    del readers
+    for title, groups in _waves(systems, pool.capacity()).items():
+        jobs = [partial(_filled_apart, group, ntuples, edges, matchings) for group in groups]
+        for sums, own_edges in pool.run(jobs, display.bar(title, len(jobs))):
+            filled, edges = filled | sums, own_edges | edges
+    return filled
+
+
+def _waves(systems: Sequence[SystemPlan], workers: int) -> dict[str, list[Sequence[SystemPlan]]]:
+    """The groups that one worker fills. The variations come second, since they take the nominal bins."""
+    by_place = defaultdict(list)
     for system in systems:
-        if system.jet_samples:
-            own = {role: reader for (owner, role), reader in readers.items() if owner is system}
-            yield (
-                system.key,
-                _of_jets(system, own, edges, matchings[system.matched_in.key] if system.matched_in else None),
-            )
-        else:
-            yield system.key, SystemSums(samples=histogram_sums(system, nominal))
+        if not system.variation:
+            by_place[system.place].append(system)
+    varied = [system for system in systems if system.variation]
+    waves: dict[str, list[Sequence[SystemPlan]]] = {"filling": list(by_place.values())}
+    if varied:
+        waves["filling variations"] = list(batched(varied, math.ceil(len(varied) / workers), strict=False))
+    return waves
 
 
-def _of_jets(
-    system: SystemPlan,
-    readers: Mapping[str, SourceReader],
-    edges: dict[Hashable, np.ndarray],
-    weights: Matching | str | None,
-) -> SystemSums:
+def _filled_apart(
+    systems: Sequence[SystemPlan], ntuples: Mapping[str, Path], edges: Edges, matchings: Matchings
+) -> tuple[dict[str, SystemSums], Edges]:
+    """The sums by key, and the edges with those that these systems add."""
+    readers, edges = _readers(systems, ntuples), dict(edges)
+    return {system.key: _of_jets(system, readers, edges, matchings) for system in systems}, edges
+
+
+def _opened(ntuples: Mapping[str, Path], source: JetSource | SampleRequest) -> JetSource:
+    return source if isinstance(source, JetSource) else generated_source(source, ntuples)
+
+
+def _readers(systems: Sequence[SystemPlan], ntuples: Mapping[str, Path]) -> Readers:
+    """One for each source, by every system and role that it serves."""
+    by_source: dict[str, SourceReader] = {}
+    readers = {}
+    for system in systems:
+        for role, sample in {**system.jet_samples, **system.simulation}.items():
+            if (source := sample.source).digest not in by_source:
+                by_source[source.digest] = SourceReader(_opened(ntuples, source))
+            readers[system, role] = by_source[source.digest]
+            maker = SimulationMaker if role in system.simulation else TableMaker
+            readers[system, role].makers[system, role] = maker(system, role)
+    return readers
+
+
+def _of_jets(system: SystemPlan, all_readers: Readers, edges: Edges, matchings: Matchings) -> SystemSums:
+    readers = {role: reader for (owner, role), reader in all_readers.items() if owner is system}
+    weights = matchings[system.matched_in.key] if system.matched_in else None
     tables = {role: reader.table(system, role) for role, reader in readers.items()}
     jets = sum(len(table.columns["weight"]) for table in tables.values())
     findings = list(mend_habits(system, tables))
@@ -159,7 +208,7 @@ def _of_jets(
     )
 
 
-def _substructure_edges(readers: Mapping[tuple[SystemPlan, str], SourceReader]) -> dict[Hashable, np.ndarray]:
+def _substructure_edges(readers: Readers) -> Edges:
     """Bins from the first jets of every sample, so that all systems share them."""
     values = defaultdict(list)
     observables: dict[str, Observable] = {}

@@ -24,9 +24,10 @@ def write(
     out: str | Path | Folder = "results",
     *,
     workers: int | Workers | None = None,
+    figures: bool = True,
     progress: bool = True,
 ) -> None:
-    """Write `results.json`, the figures, the report and the exports. Our earlier, different ones are put aside."""
+    """Write `results.json` and, with `figures`, those, the report and the exports. Earlier results are put aside."""
     with output_folder(out, results.provenance.inputs) as folder:
         folder.require(RESULTS)
         path, text = folder.path / RESULTS, results.to_json().encode()
@@ -34,7 +35,8 @@ def write(
             (folder.staging / RESULTS).write_bytes(text)
             folder.put_aside(FIGURES, REPORT, HEPDATA, HISTOGRAMS, "new", RESULTS)
             folder.install()
-        publish(results, folder, None, workers, progress)
+        if figures:
+            publish(results, folder, None, workers, progress)
 
 
 def redraw(

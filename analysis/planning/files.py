@@ -76,6 +76,10 @@ class Inputs:
             self.files[name].append(InputFile(path, inner, self._digests[path], *header))
         return [name]
 
+    @property
+    def local(self) -> tuple[Path, ...]:
+        return tuple(self._digests)
+
     def shown(self, name: str) -> list[str]:
         """What results call the files that the study calls `name`."""
         return [

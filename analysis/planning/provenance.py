@@ -36,7 +36,7 @@ def provenance(
     """It holds no time or host, so the same study gives the same file."""
     study = studies[None]
     generates = any(system.generated for system in study.systems.values())
-    unused = {"selection_keys"} | (set() if generates else {"generator", "jets", "process"})
+    unused = {"selection_keys", "precision"} | (set() if generates else {"generator", "jets", "process"})
     settings = with_files(study.model_dump(mode="json", exclude=unused), inputs.shown)
     settings["selection"] = _common_selection(studies, systems)
 

@@ -24,8 +24,20 @@ DECIDING_VERSIONS = (GENERATING_CODE, "pythia8mc", "fastjet")
 USUAL_ISOLATION = 5.0
 
 
-def check_threshold(generator: GeneratorSettings, selection: JetSettings) -> None:
-    """Refuse a window that reaches below the default p̂T threshold, where most of its jets would be missing."""
+def check_threshold(generator: GeneratorSettings, selection: JetSettings, process: Process) -> None:
+    """Refuse cuts that no jet can pass, and a window below the default p̂T threshold, which would lack most jets."""
+    has_boson = process != "dijet"
+    # A jet or photon has at most the energy of a beam.
+    energy = max(selection.pt[0] * math.cosh(min(selection.eta_min, 20)), selection.photon_pt_min * has_boson)
+    if energy >= generator.sqrt_s / 2:
+        raise InputError(
+            f"no event can pass the selection: it asks for an energy of at least {energy:.0f} GeV, "
+            f"and a beam has {generator.sqrt_s / 2:g} GeV"
+        )
+    if has_boson and selection.x_jgamma[0] * selection.photon_pt_min >= selection.pt[1]:
+        raise InputError(
+            "no event can pass the selection: x_jgamma and photon_pt_min put the jet above the pT window"
+        )
     if selection.pt[0] < generator.pthat_min and "pthat_min" not in generator.model_dump(exclude_unset=True):
         raise InputError(
             f"jets from {selection.pt[0]:g} GeV lie below the default threshold of the hard scattering, "

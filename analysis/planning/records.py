@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -238,6 +239,7 @@ class Plan:
         requests: The samples to generate.
         spectra: Whether there are bins of pT, and so spectra and R_AA.
         provenance: The record of the study, as far as it is known before any event is made.
+        files: Those on this machine that it reads.
     """
 
     systems: tuple[SystemPlan, ...]
@@ -245,6 +247,7 @@ class Plan:
     baselines: tuple[str, ...]
     spectra: bool
     provenance: Provenance
+    files: tuple[Path, ...]
 
     def __repr__(self) -> str:
         return f"<Plan of the samples {', '.join(self.provenance.samples)}>"

@@ -87,7 +87,7 @@ def _recipes(study: Study, name: str, background: Background) -> Iterator[tuple[
             embedding=embedding,
             detector=study.simulation.detector if study.simulation else None,
         )
-        check_threshold(recipe.generator, recipe.selection)
+        check_threshold(recipe.generator, recipe.selection, process)
         jets = ((embedding and embedding.jets) or system.jets or study.jets)[role != "a"]
         yield role, recipe, jets
         if study.simulation:
@@ -105,8 +105,10 @@ def _correcting(recipe: Recipe, simulation: SimulationSettings) -> Recipe:
     )
 
 
-def _stored_window(study: Study, window: tuple[float, float]) -> tuple[float, float]:
+def _stored_window(study: Study, place: Place, window: tuple[float, float]) -> tuple[float, float]:
     """The pT from which jets are used for this window."""
+    if place[2] == "none":
+        window = window[0], min(max(window[1], study.systems[place[1]].pt_reach * window[0]), NO_LIMIT)
     if study.simulation:
         low, high = study.correction.measured_pt or (window[0] / MEASURED_REACH, window[1] * MEASURED_REACH)
         window = min(low, window[0]), min(max(high, window[1]), NO_LIMIT)
@@ -131,7 +133,9 @@ def generated_samples(studies: Mapping[str | None, Study]) -> dict[Place, dict[s
     for (jets, _), members in groups.items():
         (variation, *_), _, first = members[0]
         reaches = [
-            recipe.selection.model_copy(update={"pt": _stored_window(studies[place[0]], recipe.selection.pt)})
+            recipe.selection.model_copy(
+                update={"pt": _stored_window(studies[place[0]], place, recipe.selection.pt)}
+            )
             for place, _, recipe in members
         ]
         wide = first.model_copy(update={"selection": envelope([first.selection, *reaches])})

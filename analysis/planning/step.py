@@ -77,7 +77,9 @@ def plan(
     _check_baselines([system for system in systems if not system.beside], study.baselines, spectra)
     sources = (sample.source for samples in generated.values() for sample in samples.values())
     requests = tuple(dict.fromkeys(source for source in sources if isinstance(source, SampleRequest)))
-    return Plan(tuple(systems), requests, study.baselines, spectra, provenance(studies, systems, inputs))
+    return Plan(
+        tuple(systems), requests, study.baselines, spectra, provenance(studies, systems, inputs), inputs.local
+    )
 
 
 def _with_background_files(study: Study, inputs: Inputs) -> Study:

@@ -16,6 +16,7 @@ from ..planning.recipe import DECIDING_VERSIONS, Recipe, SampleRequest
 from ..runtime.progress import Progress
 from ..runtime.workers import Workers
 from .calibrating import calibrated
+from .forecast import TRIAL_JETS, Trial, forecast, timed
 from .shards import Shard, shard_jets, shard_sequence
 from .storage import read_shard, write_shard
 
@@ -35,6 +36,7 @@ class ShardedSample:
         self.coming = shard_sequence(request.events)
         self.started: list[Shard] = []
         self.jets: dict[Shard, int] = {}
+        self.trial = Trial(request.title)
 
     def path(self, shard: Shard) -> Path:
         return self.folder / f"{shard.name}.npz"
@@ -49,6 +51,18 @@ class ShardedSample:
         if self.request.jets is None:
             return started != self.request.events
         return not finished or sum(self.jets.values()) * started / finished < self.request.jets
+
+    @property
+    def events_to_come(self) -> float | None:
+        """About how many more events it needs, or None while its trial is too short to tell."""
+        events, jets = sum(shard.events for shard in self.jets), sum(self.jets.values())
+        if self.request.jets is None:
+            left = float((self.request.events or 0) - events)
+        elif jets >= min(TRIAL_JETS, self.request.jets) or (jets and events >= HOPELESS_EVENTS):
+            left = max(self.request.jets / jets - 1, 0) * events
+        else:
+            return None
+        return left if self.trial.events or not left else None
 
     def finish(self, shard: Shard, made: Ntuple) -> int:
         """Count a shard, and return what it adds to the progress."""
@@ -82,7 +96,8 @@ def make_shards(
     bars = {
         one: progress.bar(one.request.title, one.request.jets or one.request.events or 0) for one in samples
     }
-    running: dict[Future[Ntuple], tuple[ShardedSample, Shard]] = {}
+    running: dict[Future[tuple[Ntuple, float]], tuple[ShardedSample, Shard]] = {}
+    foretold = False
     while True:
         capacity = workers.capacity()
         while len(running) < capacity and (wanting := [sample for sample in samples if sample.wants_more]):
@@ -95,12 +110,12 @@ def make_shards(
             if sample.path(shard).exists():
                 bars[sample].skip(sample.finish(shard, read_shard(sample.path(shard))))
             else:
-                running[workers.executor.submit(make, recipes[sample.folder], shard)] = sample, shard
+                running[workers.executor.submit(timed, make, recipes[sample.folder], shard)] = sample, shard
         if not running:
             return
         # The wait ends now and then, since a cluster may have grown.
         for future in wait(running, timeout=10, return_when=FIRST_COMPLETED).done:
-            (sample, shard), made = running.pop(future), future.result()
+            (sample, shard), (made, seconds) = running.pop(future), future.result()
             for name in DECIDING_VERSIONS:
                 if (theirs := made.info.versions.get(name)) != (ours := package_versions()[name]):
                     raise InputError(
@@ -108,3 +123,15 @@ def make_shards(
                     )
             write_shard(made, sample.path(shard))
             bars[sample].advance(sample.finish(shard, made))
+            sample.trial.add(shard.events, sample.jets[shard], seconds, sample.path(shard).stat().st_size)
+        foretold = foretold or _foretell(samples, capacity, progress)
+
+
+def _foretell(samples: Sequence[ShardedSample], workers: int, progress: Progress) -> bool:
+    """Say what the rest will cost, if that can be told by now."""
+    if any(sample.events_to_come is None for sample in samples):
+        return False
+    if remaining := [(sample.trial, events) for sample in samples if (events := sample.events_to_come)]:
+        for sentence in forecast(remaining, workers):
+            progress.say(sentence)
+    return True

@@ -68,7 +68,7 @@ def generate_sample(
     if as_events or events is not None:
         generator = generator.model_copy(update={"shortcuts": False})
     generator, selection = with_nucleus(generator, medium), with_isolation(selection, generator)
-    check_threshold(generator, selection)
+    check_threshold(generator, selection, process)
     check_generator(generator, process)
     stream = f"{'pp' if medium is None else 2 * generator.ion.lower()} {process}"
     recipe = Recipe(

@@ -14,12 +14,6 @@ from .assembly import assemble
 from .backgrounds import check_enough_events
 from .scheduling import ShardedSample, make_shards
 
-# CPU-seconds and bytes per selected jet, rounded from docs/performance.md.
-SECONDS_IN_VACUUM, SECONDS_IN_MEDIUM, SECONDS_TO_EMBED = 0.002, 0.009, 0.035
-# The fast simulation keeps the jets of a wider window.
-SIMULATION_FACTOR = 2.5
-BYTES_PER_JET = 1100
-
 
 def produce(
     plan: Plan,
@@ -39,11 +33,8 @@ def produce(
             folder.require(request.file)
             check_enough_events(request)
         if missing:
-            samples = [ShardedSample(request, folder.path / "shards") for request in missing]
-            pool = cluster_workers(scheduler) if scheduler else local_workers(workers)
-            with pool as generators, progress_display(progress) as display:
-                display.say(_cost(missing))
-                make_shards(samples, generators, display)
+            with cluster_workers(scheduler) if scheduler else local_workers(workers) as generators:
+                samples = _generated(missing, folder, generators, progress)
             for sample in samples:
                 assemble(sample, folder.staging / sample.request.file)
                 folder.put_aside(sample.request.file)
@@ -51,24 +42,25 @@ def produce(
         return {request.title: folder.path / request.file for request in plan.requests}
 
 
+def draft(plan: Plan, folder: Folder, into: Path, workers: Workers, progress: bool) -> dict[str, Path]:
+    """As `produce`, but only the shards stay in the folder. The ntuples are written `into` another."""
+    for request in plan.requests:
+        check_enough_events(request)
+    for sample in _generated(plan.requests, folder, workers, progress):
+        assemble(sample, into / sample.request.file)
+    return {request.title: into / request.file for request in plan.requests}
+
+
+def _generated(
+    requests: Sequence[SampleRequest], folder: Folder, workers: Workers, progress: bool
+) -> list[ShardedSample]:
+    samples = [ShardedSample(request, folder.path / "shards") for request in requests]
+    with progress_display(progress) as display:
+        make_shards(samples, workers, display)
+    return samples
+
+
 def _is_made(path: Path, request: SampleRequest) -> bool:
     """Whether `path` is the request's ntuple. Its `inputs` name the shards, and so stand for every setting."""
     info = read_header(path)[0] if path.is_file() else None
     return info is not None and info.inputs == request.info.inputs
-
-
-def _cost(requests: Sequence[SampleRequest]) -> str:
-    """A rough forecast of what the requests take from scratch."""
-    jets, seconds = 0, 0.0
-    for request in requests:
-        recipe, count = request.recipe, request.jets or 0
-        each = (SECONDS_IN_MEDIUM if recipe.medium else SECONDS_IN_VACUUM) + SECONDS_TO_EMBED * bool(
-            recipe.embedding
-        )
-        each *= SIMULATION_FACTOR if recipe.detector else 1
-        jets, seconds = jets + count, seconds + count * each
-    time = f"{seconds / 3600:.1f} CPU-hours" if seconds > 3600 else f"{max(seconds / 60, 1):.0f} CPU-minutes"
-    return (
-        f"{jets:,} jets in {len(requests)} samples take roughly {time} and {jets * BYTES_PER_JET / 1e9:.2g} GB "
-        "of disk from scratch. An interrupted run carries on where it stopped."
-    )

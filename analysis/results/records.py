@@ -220,6 +220,7 @@ class Result(Entry):
         swapped: Whether the samples were given the other way round.
         scan: Both κ against the range in which they are read.
         spectra: Of the samples "a" and "b", in a study with pT bins.
+        outlook: About how many jets it would take to do better.
     """
 
     status: Status
@@ -246,6 +247,7 @@ class Result(Entry):
     spectra: dict[str, Spectrum] = {}
     independent: Independent | None = None
     link: Linking | None = None
+    outlook: str | None = None
 
     def __repr__(self) -> str:
         answer = f"{self.status}, fractions {self.fraction_a} and {self.fraction_b}"
@@ -264,6 +266,7 @@ class Refusal(Entry):
     truth: Truth | None = None
     spectra: dict[str, Spectrum] = {}
     swapped: bool = False
+    outlook: str | None = None
     # Every entry of `results` has the same keys, with null for a number that does not exist.
     kappa_ab: None = None
     kappa_ba: None = None

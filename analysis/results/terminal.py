@@ -73,6 +73,9 @@ def _remarks(results: Results) -> str:
     for result in results.results:
         for remark in (verdict(result), *result.notes) if result.reason else result.notes:
             about[remark].append(full_name(result, results))
+    # One outlook a system is enough.
+    for result in {one.system: one for one in reversed(results.results) if one.outlook}.values():
+        about[str(result.outlook)].append(full_name(result, results))
     for kind, comparisons in (("modification", results.modification), ("R_AA", results.raa)):
         for entry in comparisons:
             if has_own_reason(entry, results):

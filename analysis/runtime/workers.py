@@ -1,14 +1,17 @@
 """Where jobs run: in this process, on this machine's cores, or on a Dask cluster."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, as_completed
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from jettopics.reconstruction.errors import InputError
+from jettopics.reconstruction.info import source_digest
 from jettopics.reconstruction.processes import CRASH, process_pool, worker_count
 
 from .progress import Bar
@@ -16,21 +19,39 @@ from .progress import Bar
 
 @dataclass(frozen=True)
 class Workers:
-    """An executor, and how many jobs it can run at once just now."""
+    """An executor, and how many jobs it can run at once just now.
+
+    Attributes:
+        can_analyse: Whether all workers have this machine's code, and these files of it.
+    """
 
     executor: Executor
     capacity: Callable[[], int]
+    can_analyse: Callable[[Sequence[Path]], bool] = lambda _: True
 
     def run(self, jobs: Sequence[Callable[[], Any]], bar: Bar) -> list[Any]:
         """What each job returns. A single one runs here, which spares the start of a worker."""
         futures = []
-        with threadpool_limits(1):
-            for job in jobs:
-                futures.append((self.executor if len(jobs) > 1 else _InProcess()).submit(job))
-                futures[-1].add_done_callback(lambda _: bar.advance())
+        for job in jobs:
+            futures.append(
+                (self.executor if len(jobs) > 1 else _InProcess()).submit(_as_here, job, Path.cwd())
+            )
+            futures[-1].add_done_callback(lambda _: bar.advance())
         for future in as_completed(futures):
             future.result()
         return [future.result() for future in futures]
+
+
+def _as_here(job: Callable[[], Any], folder: Path) -> Any:
+    """Relative paths and rounding must mean the same on every worker."""
+    os.chdir(folder)
+    with threadpool_limits(1):
+        return job()
+
+
+def _surroundings(folder: Path, files: Sequence[Path]) -> tuple[Any, ...]:
+    sizes = [path.stat().st_size if path.is_file() else None for path in files]
+    return folder.is_dir(), sizes, source_digest("reconstruction", "topics", "analysis")
 
 
 class _InProcess(Executor):
@@ -64,9 +85,17 @@ def cluster_workers(address: str) -> Iterator[Workers]:
         client = Client(address, set_as_default=False)
     except OSError as error:
         raise ConnectionError(f"{address}: no Dask scheduler answers there ({error})") from error
+
+    def can_analyse(files: Sequence[Path]) -> bool:
+        asked = Path.cwd(), [path.absolute() for path in files]
+        theirs, ours = client.run(_surroundings, *asked).values(), _surroundings(*asked)
+        return bool(theirs) and all(answer == ours for answer in theirs)
+
     with client:
         try:
             # One job waits, so that a cluster that grows on demand sees a demand.
-            yield Workers(client.get_executor(pure=False), lambda: sum(client.nthreads().values()) + 1)
+            yield Workers(
+                client.get_executor(pure=False), lambda: sum(client.nthreads().values()) + 1, can_analyse
+            )
         except KilledWorker as error:
             raise ChildProcessError(CRASH) from error

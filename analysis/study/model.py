@@ -198,6 +198,13 @@ class System(TableMeaning):
     """A collision system. It is generated unless `a` and `b` name its samples."""
 
     jets: JetCounts | None = Field(None, description="Generated: other sample sizes than the study's.")
+    pt_reach: float = Field(
+        1.0,
+        ge=1,
+        le=10,
+        description="Generated: also keep jets above the window, up to this many times its lower end. "
+        "In a baseline, they make the matching of the spectra more precise.",
+    )
     nucleus: Symbol | None = Field(None, description="Generated: another than that of [generator].")
     nuclear_pdf: NuclearPdf | None = Field(
         None,
@@ -283,7 +290,7 @@ class System(TableMeaning):
     def _is_of_one_kind(self) -> Self:
         if bool(self.a) != bool(self.b):
             raise ValueError("name both samples, a and b, or neither to generate them")
-        of_generated = {"jets", "nucleus", "nuclear_pdf", "forward_eta", "medium"}
+        of_generated = {"jets", "pt_reach", "nucleus", "nuclear_pdf", "forward_eta", "medium"}
         changed = set(
             self.model_dump(
                 exclude_defaults=True,
@@ -336,6 +343,13 @@ class Study(Settings):
     seed: int = Field(1, ge=0, lt=2**63, description="Fixes every random number.")
     jets: JetCounts = Field(
         (10_000, 10_000), description="Selected jets in each generated sample, or a pair [γ+jet, dijet]."
+    )
+    precision: float | None = Field(
+        None,
+        gt=0,
+        lt=1,
+        description="Generate until no fraction and no gluon over quark R_AA has a larger total error. "
+        "The numbers of jets then give only the samples' proportions.",
     )
     process: Literal["gamma-jet", "z-jet"] = Field(
         "gamma-jet", description="The generated quark-rich sample."
@@ -407,6 +421,8 @@ class Study(Settings):
         for table in ("embedding", "simulation"):
             if getattr(self, table) and not any(system.generated for system in self.systems.values()):
                 raise ValueError(f"[{table}] acts on generated systems, and the study has none")
+        if self.precision and not any(system.generated for system in self.systems.values()):
+            raise ValueError("a precision sizes generated systems, and the study has none")
         if self.simulation and any(system.forward_eta for system in self.systems.values()):
             raise ValueError("[simulation] cannot correct a third sample, which forward_eta asks for")
         return self

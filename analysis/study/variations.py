@@ -1,5 +1,6 @@
 """A study's variations, each as a study of its own."""
 
+import math
 from collections.abc import Mapping
 from itertools import product
 from typing import Any
@@ -23,6 +24,28 @@ def with_one_size(study: Study) -> Study:
     """The study with its `jets` in every generated sample."""
     systems = {"systems": {name: {"jets": None} for name, system in study.systems.items() if system.jets}}
     return patched(study, systems | ({"embedding": {"jets": None}} if study.embedding else {}))
+
+
+def sample_sizes(study: Study) -> dict[tuple[str, ...], tuple[int, int]]:
+    """Each number of jets that it states, by the path of its table."""
+    tables = {("systems", name): system for name, system in study.systems.items()}
+    own: dict[tuple[str, ...], tuple[int, int]] = {
+        path: table.jets
+        for path, table in (tables | {("embedding",): study.embedding}).items()
+        if table and table.jets
+    }
+    return {(): study.jets, **own}
+
+
+def resized(study: Study, factor: float) -> Study:
+    """The study with so many times the jets in every sample, and no precision to reach."""
+    changes: dict[str, Any] = {"precision": None}
+    for path, sizes in sample_sizes(study).items():
+        table = changes
+        for key in path:
+            table = table.setdefault(key, {})
+        table["jets"] = [math.ceil(factor * size) for size in sizes]
+    return patched(study, changes)
 
 
 def variations(study: Study) -> dict[str, Variation]:

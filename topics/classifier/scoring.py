@@ -7,6 +7,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ..kappa import EstimatorSettings, InseparableError
+from ..kappa.records import how_many_more
 from .balance import Detrending, balanced_weights
 from .jets import Jets
 from .model import Model, fit_score
@@ -136,5 +137,6 @@ def _check_learnt(sides: Sequence[tuple[Jets, np.ndarray, np.ndarray]], min_sepa
     if significance < min_separation:
         raise InseparableError(
             f"the samples cannot be told apart: at equal jet pT and η the classifier separates them by "
-            f"{significance:.1f}σ, and at least {min_separation:g}σ is needed to find two topics"
+            f"{significance:.1f}σ, and at least {min_separation:g}σ is needed to find two topics. "
+            + how_many_more(significance, min_separation)
         )

@@ -1,5 +1,6 @@
 """What the κ estimators return."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -17,6 +18,13 @@ Status = Literal["ok", "upper-limit", "unreliable"]
 
 class InseparableError(ValueError):
     """The samples cannot be told apart, or hold too little to estimate κ from."""
+
+
+def how_many_more(found: float, needed: float) -> str:
+    """What it takes to raise a separation, in σ, safely above the needed one. It grows as √N."""
+    # Chance alone gives up to 2σ, so a lower separation tells only that the true one is no larger.
+    factor = math.ceil(1.5 * (needed / max(found, min(needed, 2))) ** 2)
+    return f"If they differ at all, that takes {'about' if found > 2 else 'at least'} {factor} times the jets"
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from jettopics.topics.kappa.axis_ends import AxisEnd, axis_ends
 from jettopics.topics.kappa.kappa_fit import SIGNS, KappaFit
 from jettopics.topics.kappa.pair import Pair
 from jettopics.topics.kappa.pauses import Pause, find_pauses
-from jettopics.topics.kappa.records import InseparableError, RangeScan
+from jettopics.topics.kappa.records import InseparableError, RangeScan, how_many_more
 from jettopics.topics.kappa.scan import ShorterFits, fit_shorter_ranges
 from jettopics.topics.kappa.separation import measure_separation
 from jettopics.topics.kappa.settings import EstimatorSettings
@@ -176,6 +176,7 @@ def _separation(pair: Pair, settings: EstimatorSettings, strays: list[Strays]) -
         where = f"but for stray jets {places}, " if strays else "in the range, " if settings.range else ""
         raise InseparableError(
             f"the samples cannot be told apart: {where}they differ by {separation:.1f}σ, and at least "
-            f"{settings.min_separation:g}σ is needed to find two topics"
+            f"{settings.min_separation:g}σ is needed to find two topics. "
+            + how_many_more(separation, settings.min_separation)
         )
     return separation, a_is_low

@@ -103,7 +103,7 @@ def _string(
 
     A string ends at a quark, a diquark or a junction. A closed loop is cut at this parton.
     """
-    in_string, first, last = np.zeros(len(record), np.bool_), np.int64(parton), np.int64(parton)
+    in_string, first, last = np.zeros(len(record), np.bool_), int(parton), int(parton)
     # NO_ENTRY stands for no neighbour, and so ends the search as a known one does.
     in_string[parton] = in_string[NO_ENTRY] = True
     while not in_string[with_anticolour[record[last].col]]:

@@ -85,6 +85,8 @@ def test_long_names_stay_on_the_page(rich, plot, style):
 
 def test_each_function_finds_its_figure(rich, linked):
     functions = [getattr(figures, name) for name in dir(figures) if name.startswith("plot_")]
+    # It needs a corrected system, and is drawn in the tests of those.
+    functions.remove(figures.plot_correction)
     with_observable = (figures.plot_substructure, figures.plot_modification, figures.plot_treatments)
     assert len(functions) == len({*KINDS, *LINKED_KINDS})
     for plot in functions:
