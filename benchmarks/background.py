@@ -1,13 +1,12 @@
 """Closure, random cones, fake jets and speed of the heavy-ion background: the figures in docs/background.md.
 
-python benchmarks/background.py [closure] [window] [cones] [fakes] [band] [speed] [cost]
+python benchmarks/background.py [closure] [window] [cones] [fakes] [band] [speed]
 """
 
 import math
 import sys
 import time
 from dataclasses import replace
-from itertools import product
 
 import awkward as ak
 import fastjet
@@ -15,7 +14,7 @@ import numpy as np
 from scipy import stats
 
 from jettopics.generation import Acceptance, GeneratorSettings, MediumSettings, generate_events
-from jettopics.generation.background import BackgroundSettings, embed, widen
+from jettopics.generation.background import BackgroundSettings, embed
 from jettopics.reconstruction import EventBatch, JetSettings, kinematics, reconstruct, standard_observables
 from jettopics.reconstruction.flat import Lists
 from jettopics.reconstruction.labels import is_gluon, is_quark
@@ -126,7 +125,7 @@ def compare(true, jets, settings):
 
 def window():
     """Where the dijets that are selected after subtraction come from, and what the fake cut does to them."""
-    wide, threshold, bias = widen(WINDOW), 30, 4
+    threshold, bias = 30, 4
     for system in SYSTEMS:
         batches = signal(12_000, system, pthat_min=threshold, pthat_bias=bias)
         batches, true = with_central_jet(batches, JetSettings(pt=(25, 150), eta_max=1.2))
@@ -157,28 +156,12 @@ def window():
         # The weights undo (p̂T / threshold)^bias, and so give p̂T away.
         pthat = threshold * weight ** (-1 / bias)
         for name, pt in (("true pT", before["pt"]), ("p̂T", pthat)):
-            limits = (wide.pt_min, 40, 45, 50, 60, 80, wide.pt_max)
+            limits = (35, 40, 45, 50, 60, 80, 140)
             print(f"  {name} below", *(f"{x:.0f}: {np.average(pt < x, weights=weight):.1%} " for x in limits))
 
 
 def effective(weight):
     return weight.sum() ** 2 / np.sum(weight**2)
-
-
-def cost():
-    """CPU time of a selected jet from generation on, and of an unweighted jet's worth of them."""
-    reconstruct(embed(signal(10, "PbPb"), seed=1, acceptance=WINDOW), "dijet", subtracted())
-    generator = GeneratorSettings(pthat_min=45, pthat_bias=4)
-    for (system, medium), process in product(SYSTEMS.items(), ("dijet", "gamma-jet")):
-        start = time.process_time()
-        batches = generate_events(
-            process, 2000, seed=8, generator=generator, medium=medium, acceptance=widen(WINDOW)
-        )
-        jets = reconstruct(embed(batches, seed=8, acceptance=WINDOW), process, subtracted()).jets
-        spent, worth = 1e3 * (time.process_time() - start), effective(ak.to_numpy(jets.weight))
-        print(
-            f"{system} {process}: {len(jets)} jets, {spent / len(jets):.0f} ms each, {spent / worth:.0f} effectively"
-        )
 
 
 def no_signal(events):
@@ -304,7 +287,7 @@ def speed():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (closure, window, cones, fakes, band, speed, cost)}
+    parts = {part.__name__: part for part in (closure, window, cones, fakes, band, speed)}
     for name in sys.argv[1:] or parts:
         print(f"== {name}: {parts[name].__doc__}", flush=True)
         parts[name]()

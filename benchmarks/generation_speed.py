@@ -3,8 +3,8 @@
     python benchmarks/generation_speed.py [--jets N] [pp] [mpi] [pbpb]
 
 The plain loop calls `nextBatch` and FastJet's awkward interface, and only counts the selected jets. It has
-no medium, so PbPb is set against PYQUEN's 190 ms a jet. Our time includes start-up, the workers and the
-ntuple; the plain loop's includes neither its imports nor Pythia's start.
+no medium, so PbPb is set against its pp jets. Our time includes start-up, the workers and the ntuple; the
+plain loop's includes neither its imports nor Pythia's start.
 """
 
 import argparse
@@ -23,7 +23,6 @@ from generation_bias import PAPER_MIX, effective_jets
 
 from jettopics.reconstruction import read_ntuple
 
-PYQUEN_SECONDS_PER_JET = 0.19
 PLAIN_BATCH = 200
 
 
@@ -79,6 +78,7 @@ def our_command(process: str, system: str, jets: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder) / "jets.root"
         command = ["jettopics", "generate", "--process", process, *options[system], "--workers", "1"]
+        command += ["--set", "generator.stable_ctau=1000"]
         before = os.times()
         subprocess.run([*command, "--jets", str(jets), "--out", out], check=True, capture_output=True)
         after = os.times()
@@ -100,11 +100,7 @@ def main() -> None:
         mix = np.zeros(2)
         for process, share in PAPER_MIX.items():
             jets = round(share * arguments.jets)
-            peer = (
-                PYQUEN_SECONDS_PER_JET
-                if system == "pbpb"
-                else plain_loop(process, system == "mpi", jets // 5)
-            )
+            peer = plain_loop(process, system == "mpi", jets // 5)
             times = 1000 * np.array([peer, our_command(process, system, jets)])
             mix += share * times
             print(

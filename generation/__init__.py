@@ -1,5 +1,6 @@
 """Pythia 8 events for pp, and in-medium energy loss for PbPb."""
 
+from jettopics.generation.early_stopping import EarlyStopping
 from jettopics.generation.events import generate_events
 from jettopics.generation.hepmc import join_hepmc, write_hepmc
 from jettopics.generation.pythia import MAX_SEED, check_generator
@@ -8,6 +9,7 @@ from jettopics.generation.settings import Acceptance, GeneratorSettings, MediumS
 __all__ = [
     "MAX_SEED",
     "Acceptance",
+    "EarlyStopping",
     "GeneratorSettings",
     "MediumSettings",
     "Process",

@@ -6,9 +6,8 @@ from itertools import count
 
 import awkward as ak
 
-from jettopics.generation import MAX_SEED, Acceptance, generate_events
+from jettopics.generation import MAX_SEED, Acceptance, EarlyStopping, generate_events
 from jettopics.generation.background import embed, widen
-from jettopics.generation.early_stopping import EarlyStopping
 from jettopics.reconstruction import EventBatch, Ntuple, reconstruct
 from jettopics.reconstruction.fast_simulation import simulate
 

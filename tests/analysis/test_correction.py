@@ -19,6 +19,7 @@ from detector_toys import (
 )
 
 from jettopics.analysis import Study, compare, fill, fit, load_results, load_study, plan
+from jettopics.analysis.output.figures import plot_correction
 from jettopics.reconstruction import InputError
 
 SETTINGS = {"selection": {"pt": WINDOW}, "analysis": {"substructure": []}}
@@ -49,6 +50,10 @@ def test_a_wrong_simulation_gives_the_true_topics(toy, method, tmp_path):
     assert result.kappa_ab.assumptions["detector correction"] > 0
     tests = results.corrections[0].b
     assert np.nanmean(tests.fake_rate.values) > 0.01
+    for kind in ("levels", "refolding", "split", "reweighted", "response", "efficiency") * (
+        method == "folded"
+    ):
+        assert plot_correction(results, kind).axes[0].has_data()
     (tmp_path / "results.json").write_text(results.to_json())
     assert load_results(tmp_path).to_json() == results.to_json()
 

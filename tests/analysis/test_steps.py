@@ -184,3 +184,27 @@ def test_a_failed_closure_test_ends_ok(toy):
     for extra, status in [(0, "ok"), (2, "unreliable")]:
         third = toy(3, 5000, 0.6, extra_particles=extra)
         assert analyze(a, b, third=third, substructure=[]).find().status == status
+
+
+def test_workers_fill_the_sums_of_one_process(system):
+    study = Study.model_validate(
+        {
+            "analysis": {"substructure": ["girth"], "smearing": [0, 3]},
+            "systems": {"pp": system("pp", 1, 1500), "other": system("other", 3, 1500) | {"cut": "mass > 5"}},
+            "variations": {
+                "tracks": {"detector": {"tracking_efficiency": 0.9}},
+                "central": {"selection": {"eta_max": 0.8}},
+            },
+        }
+    )
+    alone, shared = (fill(plan(study), workers=workers, progress=False) for workers in (1, 2))
+    assert len(alone.systems) == 6
+    assert shared.model_dump_json() == alone.model_dump_json()
+
+
+def test_without_figures_only_the_results_are_written(toy, tmp_path):
+    results = analyze(
+        toy(1, 1500, 0.85, "gamma-jet"), toy(2, 1500, 0.35), tmp_path, substructure=[], figures=False
+    )
+    assert {path.name for path in tmp_path.iterdir()} == {".jettopics", "sums", "results.json"}
+    assert (tmp_path / "results.json").read_text(encoding="utf-8") == results.to_json()

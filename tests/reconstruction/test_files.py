@@ -1,4 +1,6 @@
 import gzip
+import pickle
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import awkward as ak
 import numpy as np
@@ -171,3 +173,24 @@ def test_other_results_and_inputs_are_not_overwritten(events, out):
         reconstruct_files([first], "dijet", first, overwrite=True)
     with pytest.raises(ValueError, match="given twice"):
         reconstruct_files([first, first], "dijet", out, overwrite=True)
+
+
+def test_one_file_is_shared_among_workers_and_gives_the_same_jets(events, tmp_path, monkeypatch):
+    monkeypatch.setattr("jettopics.reconstruction.readers.text.BLOCK_BYTES", 500)
+    monkeypatch.setattr("jettopics.reconstruction.readers.chunks.BATCH_PARTICLES", 10)
+    path, sent = events("long", np.linspace(70, 110, 300)), []
+
+    class Ready(ThreadPoolExecutor):
+        def submit(self, *job):
+            sent.append(future := super().submit(*pickle.loads(pickle.dumps(job))))
+            wait([future])
+            return future
+
+    monkeypatch.setattr("jettopics.reconstruction.files.process_pool", Ready)
+    for workers in (1, 2):
+        reconstruct_files(path, "dijet", tmp_path / f"{workers}.root", workers=workers)
+    alone, shared = (read_ntuple(tmp_path / f"{workers}.root") for workers in (1, 2))
+    assert len(sent) > 10
+    assert len(alone) == 150
+    assert ak.array_equal(alone.jets, shared.jets, equal_nan=True)
+    assert alone.info == shared.info
