@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,8 @@ from jettopics.reconstruction.selection import Cut
 
 settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("quick")
+# As in the command. The usual search for garbage would take a sixth of the time.
+gc.set_threshold(100_000)
 
 
 @pytest.fixture(scope="session")

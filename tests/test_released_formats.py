@@ -34,6 +34,11 @@ def test_results_open_whole_and_redraw(tmp_path):
     redraw(tmp_path, workers=2)
     assert (tmp_path / "results.json").read_bytes() == text
     assert (tmp_path / "figures" / "pbpb_over_pp_raa.pdf").exists()
+    assert "Without the variations" in " ".join(
+        (tmp_path / "hepdata" / "submission.yaml").read_text().split()
+    )
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert all(cited in page for cited in ("Pythia 8.3", "Lokhtin"))
 
 
 def test_an_ntuple_opens_whole():

@@ -66,7 +66,7 @@ def test_a_refusal_says_how_many_jets_would_tell_the_samples_apart(tmp_path):
             shapes = [np.exp(-((n - mean) ** 2) / 50) / 12.5 for mean in (15, 30)]
             counts = np.round(jets * (share * shapes[0] + (1 - share) * shapes[1]))
             (tmp_path / "h.csv").write_text(
-                "".join(f"{k - 0.5},{k + 0.5},{c:.0f}\n" for k, c in enumerate(counts))
+                "low,high,count\n" + "".join(f"{k - 0.5},{k + 0.5},{c:.0f}\n" for k, c in enumerate(counts))
             )
             sides.append(read_histogram(tmp_path / "h.csv"))
         return analyze(*sides, **QUICK).results[0]

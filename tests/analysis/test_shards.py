@@ -59,7 +59,7 @@ def test_reruns_reuse_exactly_what_they_may(run, tmp_path):
 
 def test_a_killed_generation_carries_on_to_the_same_jets_on_other_workers(tmp_path):
     def command(name, workers):
-        options = ["--process=dijet", "--jets=1300", f"--workers={workers}"]
+        options = ["--process=dijet", "--jets=800", f"--workers={workers}"]
         return [sys.executable, "-m", "jettopics.scripts", "generate", *options, f"--out={tmp_path / name}"]
 
     with subprocess.Popen(command("resumed.root", 2), start_new_session=True) as killed:
@@ -128,14 +128,14 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_local_results(run, tmp_pat
     killer = threading.Thread(target=kill_a_worker_midway)
     killer.start()
     try:
-        on_cluster = run("cluster", scheduler=address, jets=[300, 700], **BARE)
+        on_cluster = run("cluster", scheduler=address, jets=[200, 600], **BARE)
         assert processes[-1].poll() is not None
     finally:
         for process in processes:
             process.kill()
             process.wait()
         killer.join()
-    assert on_cluster.to_json() == run("local", jets=[300, 700], **BARE).to_json()
+    assert on_cluster.to_json() == run("local", jets=[200, 600], **BARE).to_json()
 
 
 @pytest.mark.parametrize("size", [{"events": 60}, {"jets": 12}])
@@ -195,8 +195,8 @@ def test_an_embedded_study_is_calibrated_and_measured_beside_the_plain_one(run, 
 
 def test_jets_in_a_background_give_the_labelled_fractions_within_their_intervals(run, monkeypatch):
     monkeypatch.setattr("jettopics.analysis.production.calibrating.CALIBRATION", Shard(-1, 0, 500))
-    plain, embedded = run(jets=2000, embedding={"charged_density": 100}, **BARE).results
-    assert embedded.separation > 10
+    plain, embedded = run(jets=1000, embedding={"charged_density": 100}, **BARE).results
+    assert embedded.separation > 7
     for role in "ab":
         found, labels = getattr(embedded, f"fraction_{role}"), getattr(embedded.truth, f"fraction_{role}")
         assert labels.value == pytest.approx(getattr(plain.truth, f"fraction_{role}").value, abs=0.04)

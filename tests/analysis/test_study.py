@@ -99,7 +99,7 @@ def test_a_variation_needs_new_events_only_for_what_it_touches():
         for system, variation in [("pp", ""), ("pbpb", ""), ("pbpb", "_cool")]
     }
     stored, counted = requests["pp_dijet"].recipe.selection, requests["pp_dijet"].counted
-    assert (stored.pt, stored.eta_max, counted.pt, counted.eta_max) == ((64, 100), 1.2, (80, 100), 1)
+    assert (stored.pt, stored.eta_max, counted.pt, counted.eta_max) == ((64, 128), 1.2, (80, 100), 1)
     seeds = {name: request.recipe.first_seed for name, request in requests.items()}
     assert seeds["pbpb_dijet_cool"] == seeds["pbpb_dijet"]
     assert len(set(seeds.values())) == 4

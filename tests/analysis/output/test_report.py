@@ -1,11 +1,9 @@
-import gzip
 import html
 import json
 import os
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -129,18 +127,6 @@ def test_the_report_lists_the_settings_of_each_sample(bare, tmp_path):
     provenance = bare.provenance.model_copy(update={"samples": {"<dijet>": {"selection": {"max_eta": 0.75}}}})
     page = report_of(bare.model_copy(update={"provenance": provenance}), tmp_path)
     assert re.search(r"Sample &lt;dijet&gt;.*selection\.max_eta</th><td>0\.75", page, re.DOTALL)
-
-
-def test_a_format_1_file_is_redrawn(tmp_path):
-    stored = Path(__file__).parents[2] / "released" / "format_1" / "results.json.gz"
-    (tmp_path / "results.json").write_bytes(gzip.decompress(stored.read_bytes()))
-    redraw(tmp_path, workers=1)
-    assert (tmp_path / "figures" / "pbpb_over_pp_raa.pdf").is_file()
-    assert "Without the variations" in " ".join(
-        (tmp_path / "hepdata" / "submission.yaml").read_text().split()
-    )
-    page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert all(cited in page for cited in ("Pythia 8.3", "Lokhtin"))
 
 
 def test_all_that_is_published_is_listed(published):
