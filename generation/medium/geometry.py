@@ -87,17 +87,17 @@ class Collisions:
         return np.rec.fromarrays(list(columns.values()), names=list(columns))
 
 
-@njit(cache=CACHE)
+@njit(cache=CACHE, error_model="numpy", forceinline=True)
 def thickness(nucleus: int, r: float) -> float:
     """T_A(r), in fm⁻²."""
-    position = r / _STEP
+    position = r * (1 / _STEP)
     if position >= len(_DISTANCES) - 1:
         return 0.0
     i = int(position)
     return _THICKNESS[nucleus, i] + (position - i) * (_THICKNESS[nucleus, i + 1] - _THICKNESS[nucleus, i])
 
 
-@njit(cache=CACHE)
+@njit(cache=CACHE, error_model="numpy", forceinline=True)
 def profile(nucleus: int, b: float, x: float, y: float) -> float:
     """The relative density of nucleon collisions, g = πR² T_A(r1) T_A(r2) / T_AA(0), with R and T_AA those of lead."""
     r1, r2 = math.sqrt((x + b / 2) ** 2 + y * y), math.sqrt((x - b / 2) ** 2 + y * y)

@@ -43,7 +43,7 @@ def temperature(plasma: Plasma, b: float, x: float, y: float, tau: float) -> flo
     return temperature_cubed(plasma, b, x, y, tau) ** (1 / 3)
 
 
-@njit(cache=CACHE)
+@njit(cache=CACHE, error_model="numpy", forceinline=True)
 def temperature_cubed(plasma: Plasma, b: float, x: float, y: float, tau: float) -> float:
     """The cube of T = T0 (τ0/τ)^(1/3) g(x, y)^p, at zero rapidity; 0 before τ0.
 

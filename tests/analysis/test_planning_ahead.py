@@ -74,7 +74,7 @@ def test_a_refusal_says_how_many_jets_would_tell_the_samples_apart(tmp_path):
     with pytest.raises(InseparableError, match=r"takes about \d+ times the jets") as refusal:
         analysed(600)
     factor = int(re.search(r"(\d+) times", str(refusal.value))[1])
-    assert 5 < analysed(600 * factor).separation < 9
+    assert 1 < analysed(600 * factor).separation / Study().estimator.min_separation < 1.6
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from jettopics.reconstruction.compiling import CACHE
 _VERTEX_RINGS = 400
 
 
-@njit(cache=CACHE)
+@njit(cache=CACHE, error_model="numpy", forceinline=True)
 def held_temperature_cubed(plasma: Plasma, b: float, x: float, y: float, tau: float) -> float:
     """T³, which stops falling when plasma of the mean density has reached Tc."""
     latest = plasma.tau0 * (plasma.t0 / CRITICAL_TEMPERATURE) ** 3

@@ -17,7 +17,7 @@ _SPECTRUM_BINS = 32
 _SMALL_ANGLE = 0.0863
 
 
-@njit(cache=CACHE)
+@njit(cache=CACHE, error_model="numpy", forceinline=True)
 def spectrum(
     omega: float, e: float, p: float, m: float, colour: float, mu2: float, free_path: float, length: float
 ) -> float:
@@ -37,7 +37,8 @@ def spectrum(
         dead_cone = 1 / (1 + math.sqrt(free_path / (colour * mu2) * omega**3) * (m / e) ** 2) ** 2
     kappa = coherence_energy / (omega * (1 - x))
     u = length / (2 * free_path) * math.sqrt(abs((1 - x + colour * x * x) * kappa * math.log(16 / kappa) / 2))
-    logarithm = 2 * u - math.log(4) if u > 15 else math.log(math.cos(u) ** 2 + math.sinh(u) ** 2)
+    # From u = 7 on, the two forms agree to 10⁻⁷.
+    logarithm = 2 * u - math.log(4) if u > 7 else math.log(math.cos(u) ** 2 + math.sinh(u) ** 2)
     return 3 * free_path * dead_cone * splitting * max(logarithm, 0.0) / (math.pi * length)
 
 
@@ -59,10 +60,10 @@ def draw_radiated_energy(
         return 0.0
     width = math.log(p / lowest) / _SPECTRUM_BINS
     running = np.empty(_SPECTRUM_BINS)
-    total = 0.0
+    total, omega, step = 0.0, lowest * math.exp(width / 2), math.exp(width)
     for i in range(_SPECTRUM_BINS):
-        total += spectrum(lowest * math.exp((i + 0.5) * width), e, p, m, colour, mu2, free_path, length)
-        running[i] = total
+        total += spectrum(omega, e, p, m, colour, mu2, free_path, length)
+        running[i], omega = total, omega * step
     omega = lowest * math.exp((pick(running, rng) + rng.random()) * width)
     return coupling(mu2, nf) * total * width * omega
 

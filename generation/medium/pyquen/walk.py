@@ -102,7 +102,7 @@ def _cross(
     return gluons
 
 
-@njit(cache=CACHE)
+@njit(cache=CACHE, error_model="numpy")
 def _walk(
     index: int,
     momentum: np.ndarray,
