@@ -13,7 +13,7 @@ log = logging.getLogger("jettopics")
 FIRST_JETS, MOST_JETS = 3_000, 3_000_000
 # Errors from few jets are themselves uncertain, so one round grows by one of these factors.
 GROWTHS = (1.3, 1.6, 2.0, 2.5, 3.2, 4.0)
-# What is refused or unreliable with so many effective jets has another cause than their number.
+# What is not `ok` with so many effective jets has another cause than their number.
 ENOUGH_JETS = 10_000
 # An error that the largest growth would not bring below this share of itself is as small as it gets.
 LEAST_GAIN = 0.88
@@ -45,9 +45,7 @@ def sized(study: Study, analysed: Callable[[Study], Results], say: Callable[[str
 
 def _growth(entry: Result | Refusal, precision: float) -> float:
     """The factor on the jets that the entry asks for; 1 if it has enough, or more would not help."""
-    is_short = (
-        entry.status in ("refused", "unreliable") and (effective_jets(entry) or ENOUGH_JETS) < ENOUGH_JETS
-    )
+    is_short = entry.status != "ok" and (effective_jets(entry) or ENOUGH_JETS) < ENOUGH_JETS
     factors = [2.0 if is_short else 1.0]
     for quantity in answers(entry).values() if isinstance(entry, Result) else ():
         if quantity.error > precision:
