@@ -3,6 +3,7 @@
     python benchmarks/generation_bias.py pp --jets 100000
     python benchmarks/generation_bias.py pbpb --jets 20000
     python benchmarks/generation_bias.py mpi --jets 10000
+    python benchmarks/generation_bias.py embedded --jets 3000
 
 The jets are split as in arXiv:2204.00641, 37% γ+jet and 63% dijet. The two ways use different seeds.
 All errors treat the hard scattering, not the jet, as the independent unit.
@@ -17,13 +18,28 @@ import awkward as ak
 import numpy as np
 from scipy import sparse, stats
 
-from jettopics.generation import Acceptance, GeneratorSettings, MediumSettings, Process, generate_events
-from jettopics.reconstruction import JetSettings, Ntuple, read_ntuple, reconstruct
+from jettopics.generation import (
+    Acceptance,
+    EarlyStopping,
+    GeneratorSettings,
+    MediumSettings,
+    Process,
+    generate_events,
+)
+from jettopics.generation.background import embed, widen
+from jettopics.reconstruction import JetSettings, Ntuple, SubtractionSettings, read_ntuple, reconstruct
 from jettopics.topics.histogram import Histogram
 from jettopics.topics.kappa import estimate_kappas
 
 PAPER_MIX: dict[Process, float] = {"gamma-jet": 0.37, "dijet": 0.63}
-SYSTEMS = {"pp": (False, None), "pbpb": (False, MediumSettings()), "mpi": (True, None)}
+SYSTEMS = {
+    "pp": (False, None),
+    "pbpb": (False, MediumSettings()),
+    "mpi": (True, None),
+    "embedded": (False, None),
+}
+# As in the preset, so that this also tests the shortcuts together with biased sampling.
+EMBEDDED_SAMPLING = {"pthat_min": 40, "pthat_bias": 3}
 # Only to choose the number of events.
 JETS_PER_EVENT = {"gamma-jet": (0.118, 0.062), "dijet": (0.272, 0.106)}
 
@@ -75,9 +91,13 @@ def make_sample(
     acceptance = Acceptance(*cuts.pt, cuts.eta_max, cuts.radius, cuts.photon_pt_min, cuts.photon_eta_max)
 
     def run(count: int) -> Ntuple:
+        signal = widen(acceptance) if cuts.subtraction else acceptance
         batches = generate_events(
-            process, count, seed=seed, generator=generator, medium=medium, acceptance=acceptance
+            process, count, seed=seed, generator=generator, medium=medium, acceptance=signal
         )
+        if cuts.subtraction:
+            stopping = EarlyStopping(process, signal, generator) if generator.shortcuts else None
+            batches = embed(batches, seed=seed, acceptance=acceptance, stopping=stopping)
         return reconstruct(batches, process, cuts)
 
     run(50)  # Imports and compilation are not timed.
@@ -160,18 +180,28 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="a folder in which to store and find the samples")
     arguments = parser.parse_args()
     mpi, medium = SYSTEMS[arguments.system]
+    embedded = arguments.system == "embedded"
+    cuts = JetSettings(subtraction=SubtractionSettings() if embedded else None)
     samples: dict[str, dict[Process, Sample]] = {"plain": {}, "shortcuts": {}}
     for process in arguments.processes:
         events = int(
-            round(arguments.jets * PAPER_MIX[process] / JETS_PER_EVENT[process][medium is not None], -3)
+            round(
+                arguments.jets * PAPER_MIX[process] / JETS_PER_EVENT[process][medium is not None or embedded],
+                -3,
+            )
         )
         print(f"\n{arguments.system} {process}, {events} events each way")
         for shortcuts, way in enumerate(samples):
-            generator = GeneratorSettings(mpi=mpi, shortcuts=bool(shortcuts), stable_ctau=1000)
+            generator = GeneratorSettings(
+                mpi=mpi,
+                shortcuts=bool(shortcuts),
+                stable_ctau=1000,
+                **(EMBEDDED_SAMPLING if embedded else {}),
+            )
             name = f"{arguments.system}_{way}" + (f"_seed{arguments.seed}" if arguments.seed else "")
             seed = 1000 * arguments.seed + 10 * (process == "dijet") + shortcuts
             sample = samples[way][process] = make_sample(
-                name, process, events, seed, arguments.keep, generator, medium
+                name, process, events, seed, arguments.keep, generator, medium, cuts
             )
             weight = sample["weight"]
             print(
