@@ -44,7 +44,9 @@ class Workers:
 
 def _as_here(job: Callable[[], Any], folder: Path) -> Any:
     """Relative paths and rounding must mean the same on every worker."""
-    os.chdir(folder)
+    # Workers that only generate need no shared disk.
+    if folder.is_dir():
+        os.chdir(folder)
     with threadpool_limits(1):
         return job()
 
@@ -88,7 +90,7 @@ def cluster_workers(address: str) -> Iterator[Workers]:
 
     def can_analyse(files: Sequence[Path]) -> bool:
         asked = Path.cwd(), [path.absolute() for path in files]
-        theirs, ours = client.run(_surroundings, *asked).values(), _surroundings(*asked)
+        theirs, ours = client.run(_surroundings, *asked, on_error="return").values(), _surroundings(*asked)
         return bool(theirs) and all(answer == ours for answer in theirs)
 
     with client:
