@@ -1,10 +1,8 @@
 """Filling the sums of a plan. A worker reads each sample's files once, for all of its variations."""
 
-import math
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
-from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -123,7 +121,8 @@ def _waves(systems: Sequence[SystemPlan], workers: int) -> dict[str, list[Sequen
     varied = [system for system in systems if system.variation]
     waves: dict[str, list[Sequence[SystemPlan]]] = {"filling": list(by_place.values())}
     if varied:
-        waves["filling variations"] = list(batched(varied, math.ceil(len(varied) / workers), strict=False))
+        # Dealt out in turn, since the variations of one system cost alike.
+        waves["filling variations"] = [varied[first::workers] for first in range(min(workers, len(varied)))]
     return waves
 
 
