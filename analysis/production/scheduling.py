@@ -123,7 +123,7 @@ def make_shards(
                     )
             write_shard(made, sample.path(shard))
             bars[sample].advance(sample.finish(shard, made))
-            sample.trial.add(shard.events, sample.jets[shard], seconds, sample.path(shard).stat().st_size)
+            sample.trial.add(shard.events, sample.jets[shard], seconds, made.jets.nbytes)
         foretold = foretold or _foretell(samples, capacity, progress)
 
 
