@@ -9,6 +9,7 @@ from .fitting.records import Fit
 from .fitting.step import fit
 from .histograms import read_histogram
 from .output.publishing import redraw, write
+from .overlaying import overlay
 from .planning.records import Plan
 from .planning.step import plan
 from .production.single import generate_sample
@@ -35,6 +36,7 @@ __all__ = [
     "generate_sample",
     "load_results",
     "load_study",
+    "overlay",
     "plan",
     "produce",
     "read_histogram",

@@ -75,6 +75,7 @@ def run_study(
     *,
     jets: int | None = None,
     seed: int | None = None,
+    settings: Mapping[str, Any] = {},
     observables: Sequence[OwnObservable] = (),
     workers: int | None = None,
     scheduler: str | None = None,
@@ -88,13 +89,14 @@ def run_study(
         out: The folder for shards, ntuples, `results.json`, figures and the report.
         jets: Replaces the number of selected jets of every generated sample, and any `precision`.
         seed: Replaces the study's seed.
+        settings: Settings to replace, as nested tables or with dotted keys: {"selection.radius": 0.3}.
         observables: Your own observables, which the study can then name.
         workers: How many processes to use on this machine; by default, one per core.
         scheduler: The address of a Dask scheduler, whose workers then generate the events and analyse them.
         figures: Without them only `results.json` is written, from which `redraw` can make the rest.
         progress: Show progress bars and remarks.
     """
-    study = study if isinstance(study, Study) else load_study(study)
+    study = patched(study, settings) if isinstance(study, Study) else load_study(study, **settings)
     if jets is not None:
         study = patched(with_one_size(study), {"jets": jets, "precision": None})
     if seed is not None:
@@ -112,7 +114,7 @@ def analyze(
     estimator: str = "auto",
     smear: float = 0.0,
     third: Any = None,
-    system: str = "data",
+    system: str | None = None,
     combine: str = "auto",
     kind: str | None = None,
     values: str | None = None,
@@ -135,10 +137,10 @@ def analyze(
         estimator: The only estimator to run, or "auto" for the three quick ones.
         smear: The σ of a Gaussian to add to the multiplicity.
         third: A further sample, to be tested as a mixture of the same topics.
-        system: What to call the collision system in results and figures.
+        system: What to call the collision system. Without it, its key is "data" and its name comes from the inputs.
         combine: How several ntuples of a sample merge, as in a study file.
         kind: What histograms hold, as in `read_histogram`. So do `values` and `errors`.
-        settings: Further settings of a study, such as {"selection": {"pt": (85, 95)}}.
+        settings: Further settings of a study, as nested tables or with dotted keys: {"selection.pt": (85, 95)}.
         figures: Without them only `results.json` is written.
 
     Raises:
@@ -165,11 +167,13 @@ def analyze(
     analysis: dict[str, Any] = {"observable": name(observable), "smearing": smear}
     if substructure is not None:
         analysis["substructure"] = list(map(name, substructure))
+    table: dict[str, Any] = {"combine": combine, "kind": kind, "values": values, "errors": errors}
+    table |= {"about": {"name": system or ""}}
     stated = {
         "seed": seed,
         "analysis": analysis,
         "estimator": {"estimator": estimator},
-        "systems": {system: files | {"combine": combine, "kind": kind, "values": values, "errors": errors}},
+        "systems": {system or "data": files | table},
     }
     own = [given for given in (observable, *(substructure or ())) if not isinstance(given, str)]
 

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 
-from .results.outlook import answers, effective_jets, error_with
+from .results.outlook import WORTHWHILE, answers, effective_jets, error_with
 from .results.records import Refusal, Result, Results
 from .study.model import Study
 from .study.variations import resized, sample_sizes
@@ -15,8 +15,6 @@ FIRST_JETS, MOST_JETS = 3_000, 3_000_000
 GROWTHS = (1.3, 1.6, 2.0, 2.5, 3.2, 4.0)
 # What is not `ok` with so many effective jets has another cause than their number.
 ENOUGH_JETS = 10_000
-# An error that the largest growth would not bring below this share of itself is as small as it gets.
-LEAST_GAIN = 0.88
 
 
 def sized(study: Study, analysed: Callable[[Study], Results], say: Callable[[str], None]) -> Study:
@@ -50,6 +48,6 @@ def _growth(entry: Result | Refusal, precision: float) -> float:
     for quantity in answers(entry).values() if isinstance(entry, Result) else ():
         if quantity.error > precision:
             enough = [factor for factor in GROWTHS if error_with(quantity, factor) <= precision]
-            helps = error_with(quantity, GROWTHS[-1]) < LEAST_GAIN * quantity.error
+            helps = error_with(quantity, GROWTHS[-1]) < WORTHWHILE * quantity.error
             factors.append(enough[0] if enough else GROWTHS[-1] if helps else 1.0)
     return max(factors)

@@ -17,8 +17,8 @@ import numpy as np
 from jettopics.generation import Acceptance, GeneratorSettings, MediumSettings, generate_events
 from jettopics.generation.settings import TUNED_COUPLING, TUNED_KAPPA
 from jettopics.reconstruction import JetSettings, Role, kinematics, reconstruct, standard_observables
+from jettopics.reconstruction.constituents import is_charged
 from jettopics.reconstruction.flat import Lists
-from jettopics.reconstruction.observables import is_charged
 from jettopics.reconstruction.photons import cone_pt, hardest_photon
 
 MEDIA = {"pyquen": {"coupling": TUNED_COUPLING}, "hybrid": {"model": "hybrid", "kappa": TUNED_KAPPA}}

@@ -19,8 +19,7 @@ from jettopics.generation import GeneratorSettings, MediumSettings, Process
 from jettopics.generation.medium.geometry import Collisions
 from jettopics.generation.medium.plasma import make_plasma
 from jettopics.generation.medium.pyquen import walk
-from jettopics.reconstruction import JetSettings
-from jettopics.reconstruction.observables import SHAPE_EDGES, jet_shape
+from jettopics.reconstruction import JetSettings, standard_observables
 
 Measurement = tuple[float, float]
 
@@ -138,7 +137,8 @@ def jet_measurements(sample: Sample, process: Process) -> dict[str, Measurement]
     if process == "gamma-jet":
         found["x_jgamma"] = sample.mean(pt / sample["photon_pt"], window)
         found["x_jgamma_jetpt_above_30"] = sample.mean(pt / sample["photon_pt"])
-    for low, ring in zip(SHAPE_EDGES, jet_shape(sample.ntuple.jets).T, strict=False):
+    shape = standard_observables()["shape"]
+    for low, ring in zip(shape.edges, shape.compute(sample.ntuple.jets).T, strict=False):
         found[f"shape_from_{low:.2f}"] = sample.mean(ring, window)
     return found
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from jettopics.generation.settings import Acceptance
+from jettopics.reconstruction.events import PHOTON
 
 ENHANCEMENT = 100
 PYTHIA_SETTINGS = [
@@ -18,7 +19,6 @@ PYTHIA_SETTINGS = [
     *(f"{part}:alphaEMorder = 0" for part in ("SigmaProcess", "TimeShower", "SpaceShower")),
 ]
 
-_PHOTON = 22
 _SOFTEST = 5.0
 # Later recoils move a photon, so those somewhat outside the acceptance are wanted too.
 PT_MARGIN, _ETA_MARGIN = 0.7, 0.5
@@ -51,7 +51,7 @@ class FragmentationPhotons:
     def vetoes(self, event: Any, emitted: int) -> bool:
         """Whether to undo the emission of the particle at this index."""
         particle = event.at(emitted)
-        if particle.id() != _PHOTON:
+        if particle.id() != PHOTON:
             return False
         if self.is_missing and particle.pT() > self._pt_min and abs(particle.eta()) < self._eta_max:
             self.weight *= 2

@@ -14,9 +14,9 @@ from numba.extending import register_jitable
 
 from jettopics.generation.pythia import default_pythia
 from jettopics.reconstruction.compiling import CACHE
-from jettopics.reconstruction.events import particle_lists
+from jettopics.reconstruction.events import PHOTON, particle_lists
 
-GLUON, PHOTON, Z_BOSON = 21, 22, 23
+GLUON, Z_BOSON = 21, 23
 NO_ENTRY = 0
 """Pythia's index for "none": that of the entry for the whole event."""
 
@@ -110,7 +110,8 @@ def finished(record: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     for i in hard_outgoing(record):
         if is_parton(record[i].id) and count < len(rows):
             count = _put(record[last_copy(record, i)], rows, count)
-    return rows[:finals], rows[finals:count]
+    # Copies, since a batch would keep the whole buffer of each of its events alive.
+    return rows[:finals].copy(), rows[finals:count].copy()
 
 
 @njit(cache=CACHE)

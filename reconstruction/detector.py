@@ -4,9 +4,9 @@ import awkward as ak
 import numpy as np
 
 from . import kinematics
+from .constituents import constituent_momenta, is_charged, jet_splittings
 from .declustering import groomed, soft_drop
 from .ntuple import SUBTRACTED_CHARGED
-from .observables import constituent_momenta, is_charged, jet_splittings
 from .settings import DetectorSettings, JetSettings
 
 

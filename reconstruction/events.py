@@ -7,7 +7,7 @@ import awkward as ak
 import numpy as np
 from numpy.typing import ArrayLike
 
-PROTON = 2212
+PROTON, PHOTON = 2212, 22
 SCATTERING_CENTRE = -3
 """The status with which we write a hole or a transfer that is a parton into HepMC. A hadron's is JETSCAPE's −1."""
 RUN_ATTRIBUTE = b"A jettopics_run "
@@ -77,6 +77,7 @@ class EventBatch:
         sqrt_s: The energy of a nucleon pair, in GeV, if the source records its beams.
         pthat: The pT of the 2 → 2 hard scatterings, of those events that record it.
         run: A word that is the same for all sources with the same settings, if the source has one.
+        generator: The program that made the events, if their file tells.
         beam: The PDG id of both beams.
         collisions: Where the generator has made nuclei collide, each event's `impact_parameter` in fm, `centrality`
             in percent, and mean numbers of `participants` and `nucleon_collisions`.
@@ -96,6 +97,7 @@ class EventBatch:
     run: str | None = None
     beam: int = PROTON
     collisions: np.ndarray | None = None
+    generator: str | None = None
 
     def __len__(self) -> int:
         return len(self.weight)

@@ -8,6 +8,7 @@ import awkward as ak
 import numpy as np
 
 from . import kinematics
+from .constituents import has_charge
 from .errors import InputError
 from .events import EventBatch, Role, particle_lists
 from .flat import Lists
@@ -21,7 +22,7 @@ from .ntuple import (
     concatenate_jets,
     jet_table,
 )
-from .observables import charged_multiplicity, has_charge
+from .observables import charged_multiplicity
 from .photons import PHOTON
 from .pipeline import reconstruct
 from .selection import Cut

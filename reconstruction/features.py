@@ -9,13 +9,12 @@ from collections.abc import Collection
 
 import awkward as ak
 import numpy as np
-from numba import njit
 
 from . import kinematics
-from .compiling import CACHE
+from .constituents import constituent_momenta, is_charged
 from .declustering import primary_splittings
 from .flat import Lists
-from .observables import constituent_momenta, is_charged
+from .profiles import binned_per_jet, pair_sums
 
 CONSTITUENTS = ("constituent_pt", "constituent_eta", "constituent_phi")
 # The upper edges of cells; the last cell of each axis is open.
@@ -71,24 +70,7 @@ def _about_axis(momenta: Lists, total: dict[str, np.ndarray]) -> Lists:
 
 def _counts(lists: Lists, *axes: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
     """(jets, cells): how many rows of each list lie in each cell of a grid of (values, edges)."""
-    slot, cells = lists.owner, 1
-    for values, edges in axes:
-        slot, cells = slot * (len(edges) + 1) + np.searchsorted(edges, values), cells * (len(edges) + 1)
-    return np.bincount(slot, minlength=lists.size * cells).reshape(-1, cells)
-
-
-@njit(cache=CACHE)
-def _correlator(z: np.ndarray, eta: np.ndarray, phi: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """The energy-energy correlator: Σ z_i z_j over the pairs in each range of distance."""
-    sums = np.zeros((len(offsets) - 1, len(PAIR_EDGES) + 1))
-    for jet in range(len(sums)):
-        for i in range(offsets[jet], offsets[jet + 1]):
-            for j in range(offsets[jet], i):
-                distance2, cell = (eta[i] - eta[j]) ** 2 + (phi[i] - phi[j]) ** 2, 0
-                for edge in PAIR_EDGES:
-                    cell += distance2 > edge * edge
-                sums[jet, cell] += z[i] * z[j]
-    return sums
+    return binned_per_jet(lists, [(values, np.array([-np.inf, *edges, np.inf])) for values, edges in axes])
 
 
 def _radiation(particles: Lists) -> list[np.ndarray]:
@@ -96,7 +78,7 @@ def _radiation(particles: Lists) -> list[np.ndarray]:
     return [
         _counts(particles, (z, Z_EDGES), (r, R_EDGES)),
         *(np.log(particles.sum(z**kappa * r**beta) + FLOOR) for kappa, beta in ANGULARITIES),
-        np.sqrt(_correlator(z, particles["eta"], particles["phi"], particles.offsets)),
+        np.sqrt(pair_sums(z, particles["eta"], particles["phi"], particles.offsets, PAIR_EDGES)),
     ]
 
 

@@ -6,10 +6,10 @@ import numpy as np
 from . import kinematics
 from .clustering import MOMENTUM
 from .compiling import CACHE
+from .constituents import has_charge
 from .events import Role
 from .flat import Lists
 from .labels import is_gluon, is_quark
-from .observables import has_charge
 from .subtraction import subtract_constituents
 from .subtraction.momenta import rapidity_and_mass_term
 

@@ -63,6 +63,7 @@ class NtupleInfo(BaseModel):
         sqrt_s: The energy of a nucleon pair, in GeV, if event files record their beams.
         pthat: The pT of the first hard scatterings, if event files of one run record it.
         run: A digest of the settings, if the event files are one run of `jettopics generate`.
+        generator: The program that made the event files, if they tell.
     """
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
@@ -85,6 +86,7 @@ class NtupleInfo(BaseModel):
     sqrt_s: float | None = None
     pthat: tuple[float, ...] = ()
     run: str | None = None
+    generator: str | None = None
 
     @property
     def jets(self) -> int:
@@ -154,8 +156,10 @@ def pool_infos(parts: Sequence[NtupleInfo]) -> NtupleInfo:
             ),
             "notes": tuple(dict.fromkeys(note for part in parts for note in part.notes)),
             "skipped": {name: why for part in parts for name, why in part.skipped.items()},
-            "sqrt_s": next(filter(None, (part.sqrt_s for part in parts)), None),
-            "run": next(filter(None, (part.run for part in parts)), None),
+            **{
+                key: next(filter(None, (getattr(part, key) for part in parts)), None)
+                for key in ("sqrt_s", "run", "generator")
+            },
             "pthat": tuple(islice((pt for part in parts for pt in part.pthat), KEPT_PTHATS)),
         }
     )

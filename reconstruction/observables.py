@@ -1,23 +1,25 @@
 """Per-jet observables of the ntuple's jets. A built-in one is added in `standard_observables`."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import awkward as ak
 import numpy as np
 
-from . import kinematics
-from .declustering import groomed, primary_splittings, soft_drop
+from .constituents import around_axis, constituent_column, is_charged, jet_splittings
+from .declustering import groomed, soft_drop
 from .errors import InputError
-from .flat import Lists
 from .ntuple import SUBTRACTED_CHARGED
+from .profiles import energy_correlator, fragmentation, jet_shape, lund_plane
 from .settings import JetSettings
 
-SHAPE_EDGES = np.linspace(0, 0.3, 7)
-XI_EDGES = np.linspace(0, 5, 11)
+Axes = tuple[np.ndarray, ...]
+"""The edges of an observable's one or two axes."""
+CHARGED_MULTIPLICITY = "Charged multiplicity"
 DIRECTIONS = ("pt", "eta", "phi", "constituent_pt", "constituent_eta", "constituent_phi")
+WITH_CHARGE, WITH_MASS = (*DIRECTIONS, "constituent_pid"), (*DIRECTIONS, "constituent_mass")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,80 +28,54 @@ class Observable:
 
     Attributes:
         name: Its name in study files and results.
-        compute: Takes an awkward array of jets with the ntuple's columns, and gives one number per jet;
-            for a profile, one row of bin contents per jet.
+        compute: Takes an awkward array of jets with the ntuple's columns. It gives one number per jet; or a list of
+            entries per jet; or a dict of such lists, with the keys `x` and, if wanted, `y` and `weight`. With
+            `profile` it may also give a NumPy array with one row of bin contents per jet.
         title: The label of its axis.
         edges: Its bins as substructure. Without them the bins follow the data.
-        profile: For a quantity that one jet spreads over several bins, the label of the other axis.
+        profile: Where one jet has many entries, the label of their mean per jet and unit of the axes.
         quark_side: Where quark jets lie. If unknown, the quark-like topic is the one richer in sample A.
         counting: Whether it counts something, and so is separated in bins of one even when it is smeared.
         needs: The columns that `compute` reads. Without them it is given all.
+        y_title: The label of its second axis, if it has one.
+        y_edges: The bins of that.
+        words: What a sentence calls it.
+        stretches: Whether `edges` are widened when many jets lie above them.
     """
 
     name: str
-    compute: Callable[[ak.Array], np.ndarray]
+    compute: Callable[[ak.Array], Any]
     title: str | None = None
     edges: np.ndarray | None = None
     profile: str | None = None
     quark_side: Literal["low", "high"] | None = None
     counting: bool = False
     needs: tuple[str, ...] | None = None
+    y_title: str | None = None
+    y_edges: np.ndarray | None = None
+    words: str | None = None
+    stretches: bool = False
 
+    def __post_init__(self) -> None:
+        for name in ("edges", "y_edges"):
+            if (given := getattr(self, name)) is not None:
+                edges = np.asarray(given, np.float64)
+                if edges.ndim != 1 or len(edges) < 2 or not (np.diff(edges) > 0).all():
+                    raise InputError(f"the {name} of {self.name} must be two or more rising numbers")
+                object.__setattr__(self, name, edges)
 
-def _flat(jets: ak.Array, name: str) -> np.ndarray:
-    return ak.to_numpy(ak.flatten(jets[f"constituent_{name}"]))
+    def in_bins(self, axes: Axes) -> Observable:
+        """The same with exactly these bins."""
+        return replace(self, edges=axes[0], y_edges=axes[1] if len(axes) > 1 else None, stretches=False)
 
 
 def _column(name: str, jets: ak.Array) -> np.ndarray:
     return ak.to_numpy(jets[name])
 
 
-def _constituents(jets: ak.Array) -> Lists:
-    """Each constituent's pT over its jet's, `z`, and its distance from the jet axis, `r`."""
-    owner = np.repeat(np.arange(len(jets)), ak.to_numpy(ak.num(jets["constituent_pt"])))
-    pt, eta, phi = (_column(name, jets)[owner] for name in ("pt", "eta", "phi"))
-    r = kinematics.delta_r(_flat(jets, "eta"), _flat(jets, "phi"), eta, phi)
-    return Lists({"z": _flat(jets, "pt") / pt, "r": r}, owner, len(jets))
-
-
-def is_charged(jets: ak.Array) -> np.ndarray:
-    """For the constituents of all jets in a row, whether each is charged."""
-    if "constituent_charge" in jets.fields:
-        return _flat(jets, "charge") != 0
-    return has_charge(_flat(jets, "pid"))
-
-
-def has_charge(pids: np.ndarray) -> np.ndarray:
-    """Whether each PDG id is that of a charged particle."""
-    from particle.pdgid import three_charge
-
-    kinds = np.unique(pids)
-    return np.array([bool(three_charge(int(pid))) for pid in kinds], bool)[np.searchsorted(kinds, pids)]
-
-
-def _bin_per_jet(constituents: Lists, x: np.ndarray, content: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    slots = len(edges) + 1
-    slot = constituents.owner * slots + np.searchsorted(edges, x, side="right")
-    return np.bincount(slot, content, minlength=constituents.size * slots).reshape(-1, slots)[:, 1:-1]
-
-
-def jet_shape(jets: ak.Array, edges: np.ndarray = SHAPE_EDGES) -> np.ndarray:
-    """Σ pT,i / pT,jet in each ring of r = ΔR(i, jet). Its mean over the ring's width is ρ(r)."""
-    constituents = _constituents(jets)
-    return _bin_per_jet(constituents, constituents["r"], constituents["z"], edges)
-
-
-def fragmentation(jets: ak.Array, edges: np.ndarray = XI_EDGES) -> np.ndarray:
-    """Charged particles in each bin of ξ = ln(1/z), z = pT cos ΔR / pT,jet (arXiv:2204.00641)."""
-    constituents = _constituents(jets).rows(is_charged(jets))
-    z = np.maximum(constituents["z"] * np.cos(constituents["r"]), 1e-100)
-    # A jet's only particle has z = 1 up to the rounding of its stored momentum.
-    return _bin_per_jet(constituents, np.maximum(-np.log(z), 0), np.ones(len(z)), edges)
-
-
 def charged_multiplicity(jets: ak.Array, pt_min: float) -> np.ndarray:
     """The number of charged constituents above `pt_min`."""
-    return _constituents(jets).sum(is_charged(jets) & (_flat(jets, "pt") > pt_min))
+    return around_axis(jets).sum(is_charged(jets) & (constituent_column(jets, "pt") > pt_min))
 
 
 def _subtracted_charged(stored_pt_min: float, pt_min: float, jets: ak.Array) -> np.ndarray:
@@ -114,7 +90,7 @@ def _subtracted_charged(stored_pt_min: float, pt_min: float, jets: ak.Array) -> 
 
 def angularity(jets: ak.Array, kappa: float, beta: float, radius: float) -> np.ndarray:
     """λ = Σ z_i^κ (ΔR_i / R)^β with z_i = pT,i / Σ pT (arXiv:1704.03878)."""
-    constituents = _constituents(jets)
+    constituents = around_axis(jets)
     z = constituents["z"] / constituents.sum(constituents["z"])[constituents.owner]
     return constituents.sum(z**kappa * (constituents["r"] / radius) ** beta)
 
@@ -122,25 +98,6 @@ def angularity(jets: ak.Array, kappa: float, beta: float, radius: float) -> np.n
 def pt_dispersion(jets: ak.Array) -> np.ndarray:
     """p_T^D = √(Σ pT,i²) / Σ pT,i."""
     return np.sqrt(angularity(jets, 2, 0, 1))
-
-
-def constituent_momenta(jets: ak.Array) -> Lists:
-    """The four-momenta of stored constituents; those without a mass count as massless."""
-    pt, eta, phi = (_flat(jets, name).astype(np.float64) for name in ("pt", "eta", "phi"))
-    mass = _flat(jets, "mass") if "constituent_mass" in jets.fields else 0.0
-    pz = pt * np.sinh(eta)
-    momenta = {
-        "px": pt * np.cos(phi),
-        "py": pt * np.sin(phi),
-        "pz": pz,
-        "e": np.sqrt(pt**2 + pz**2 + mass**2),
-    }
-    owner = np.repeat(np.arange(len(jets)), ak.to_numpy(ak.num(jets["constituent_pt"])))
-    return Lists(momenta, owner, len(jets))
-
-
-def jet_splittings(jets: ak.Array) -> Lists:
-    return primary_splittings(constituent_momenta(jets))
 
 
 def _groomed(name: str, settings: JetSettings, jets: ak.Array) -> np.ndarray:
@@ -153,30 +110,77 @@ def soft_drop_multiplicity(jets: ak.Array, radius: float) -> np.ndarray:
 
 
 def standard_observables(
-    settings: JetSettings = JetSettings(), charged_pt_min: float = 1.0
+    settings: JetSettings = JetSettings(), charged_pt_min: float = 1.0, bins: Mapping[str, Axes] = {}
 ) -> dict[str, Observable]:
-    """The built-in observables, for jets made with `settings`."""
-    radius = settings.radius
-    with_charge = (*DIRECTIONS, "constituent_pid")
-    with_mass = (*DIRECTIONS, "constituent_mass")
-    observables = [
+    """The built-in observables, for jets made with `settings`. `bins` replace those of the profiles, by name."""
+    numbers = [replace(one, stretches=True) for one in _numbers(settings, charged_pt_min)]
+    return {one.name: one for one in (*numbers, *_profiles(settings.radius, bins))}
+
+
+def _profiles(radius: float, bins: Mapping[str, Axes]) -> list[Observable]:
+    def profile(
+        name: str, compute: Callable[..., np.ndarray], *usual: np.ndarray, **fields: Any
+    ) -> Observable:
+        if len(axes := bins.get(name, usual)) != len(usual):
+            raise InputError(f"{name} takes bins for {'two axes' if len(usual) == 2 else 'one axis'}")
+        edges = dict(zip(("edges", "y_edges"), axes, strict=False))
+        return Observable(name, partial(compute, **edges), **fields).in_bins(axes)
+
+    return [
+        profile(
+            "shape",
+            jet_shape,
+            np.linspace(0, 0.3, 7),
+            title="Distance from the jet axis, $r$",
+            profile=r"$\rho(r)$",
+            words="jet shape",
+            needs=DIRECTIONS,
+        ),
+        profile(
+            "fragmentation",
+            fragmentation,
+            np.linspace(0, 5, 11),
+            title=r"$\xi = \ln(1/z)$",
+            profile=r"$\mathrm{d}N_\mathrm{ch}/\mathrm{d}\xi$ per jet",
+            words="fragmentation function",
+            needs=WITH_CHARGE,
+        ),
+        profile(
+            "eec",
+            energy_correlator,
+            np.geomspace(radius / 100, 2 * radius, 16),
+            title=r"Distance of the pair, $\Delta R$",
+            profile=r"EEC$(\Delta R)$",
+            words="energy-energy correlator",
+            needs=DIRECTIONS,
+        ),
+        profile(
+            "lund",
+            partial(lund_plane, radius=radius),
+            np.linspace(0, 4, 9),
+            np.linspace(-2, 4, 9),
+            title=r"$\ln(R/\Delta R)$",
+            y_title=r"$\ln(k_t/\mathrm{GeV})$",
+            profile=r"Lund density $\rho$",
+            words="primary Lund plane",
+            needs=WITH_MASS,
+        ),
+    ]
+
+
+def _numbers(settings: JetSettings, charged_pt_min: float) -> list[Observable]:
+    """Those with one number per jet."""
+    radius, charged = settings.radius, settings.constituents == "charged"
+    return [
         Observable(
             "multiplicity",
             partial(_column, "multiplicity"),
-            "Constituent multiplicity",
+            CHARGED_MULTIPLICITY if charged else "Constituent multiplicity",
             np.arange(0, 81, 4) - 0.5,
             counting=True,
             quark_side="low",
             needs=("multiplicity",),
-        ),
-        Observable("shape", jet_shape, "$r$", SHAPE_EDGES, profile=r"$\rho(r)$", needs=DIRECTIONS),
-        Observable(
-            "fragmentation",
-            fragmentation,
-            r"$\xi = \ln(1/z)$",
-            XI_EDGES,
-            profile=r"$\mathrm{d}N_\mathrm{ch}/\mathrm{d}\xi$ per jet",
-            needs=with_charge,
+            words="charged multiplicity" if charged else None,
         ),
         Observable(
             "mass",
@@ -185,41 +189,44 @@ def standard_observables(
             np.linspace(0, 50, 26),
             quark_side="low",
             needs=("mass",),
+            words="jet mass",
         ),
         Observable(
             "zg",
             partial(_column, "zg"),
-            r"$z_\mathrm{g}$",
+            r"Groomed momentum fraction $z_\mathrm{g}$",
             np.linspace(settings.z_cut if settings.beta == 0 else 0, 0.5, 9),
             needs=("zg",),
+            words="groomed momentum fraction",
         ),
         Observable(
             "rg",
             partial(_groomed, "delta_r", settings),
-            r"$R_\mathrm{g}$",
+            r"Groomed radius $R_\mathrm{g}$",
             np.linspace(0, radius, 11),
+            words="groomed radius",
             quark_side="low",
-            needs=with_mass,
+            needs=WITH_MASS,
         ),
         Observable(
             "charged_multiplicity",
             partial(charged_multiplicity, pt_min=charged_pt_min)
             if settings.subtraction is None
             else partial(_subtracted_charged, settings.subtraction.charged_pt_min, charged_pt_min),
-            f"Charged multiplicity above {charged_pt_min:g} GeV",
+            f"{CHARGED_MULTIPLICITY} above {charged_pt_min:g} GeV",
             np.arange(0, 41, 2) - 0.5,
             counting=True,
             quark_side="low",
-            needs=with_charge if settings.subtraction is None else (SUBTRACTED_CHARGED,),
+            needs=WITH_CHARGE if settings.subtraction is None else (SUBTRACTED_CHARGED,),
         ),
         Observable(
             "soft_drop_multiplicity",
             partial(soft_drop_multiplicity, radius=radius),
-            r"$n_\mathrm{SD}$",
+            r"Soft drop multiplicity $n_\mathrm{SD}$",
             np.arange(0, 15) - 0.5,
             counting=True,
             quark_side="low",
-            needs=with_mass,
+            needs=WITH_MASS,
         ),
         Observable(
             "girth",
@@ -234,16 +241,17 @@ def standard_observables(
             partial(angularity, kappa=1, beta=0.5, radius=radius),
             "Les Houches angularity",
             np.linspace(0, 0.9, 19),
+            words="Les Houches angularity",
             quark_side="low",
             needs=DIRECTIONS,
         ),
         Observable(
             "ptd",
             pt_dispersion,
-            r"$p_\mathrm{T}^D$",
+            r"Momentum dispersion $p_\mathrm{T}^D$",
             np.linspace(0.1, 1, 19),
+            words="momentum dispersion",
             quark_side="high",
             needs=DIRECTIONS,
         ),
     ]
-    return {observable.name: observable for observable in observables}

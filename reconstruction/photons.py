@@ -3,9 +3,8 @@
 import numpy as np
 
 from . import kinematics
+from .events import PHOTON
 from .flat import Lists
-
-PHOTON = 22
 
 
 def hardest_photon(particles: Lists) -> dict[str, np.ndarray]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from . import kinematics
 from .clustering import MOMENTUM, cluster
+from .constituents import has_charge
 from .declustering import groomed, primary_splittings, soft_drop
 from .errors import InputError
 from .events import EventBatch, Role
@@ -17,7 +18,6 @@ from .info import KEPT_PTHATS, NtupleInfo, pool_infos
 from .labels import label_jets
 from .leptons import dressed_leptons, z_boson
 from .ntuple import SUBTRACTED_CHARGED, Ntuple, concatenate_jets, jet_table
-from .observables import has_charge
 from .photons import cone_pt, hardest_photon
 from .selection import Cut, apply_cuts, balance_cuts, boson_cuts, candidates, window_cuts
 from .settings import WITH_BOSON, JetSettings, Process
@@ -83,6 +83,7 @@ def _batch_jets(process: Process, settings: JetSettings, batch: EventBatch) -> t
         notes=notes,
         sqrt_s=batch.sqrt_s,
         run=batch.run,
+        generator=batch.generator,
         pthat=batch.pthat[:KEPT_PTHATS],
     )
 

@@ -54,13 +54,13 @@ def _check_alike(infos: Mapping[Path, NtupleInfo], combine: Combine) -> None:
             )
         if combine in ("add", "folders") and len(infos) > 1:
             raise InputError(f"{unknown[0]}: it records no cross-section, so it cannot be added as a slice")
-    energies = sorted((energy, path) for path, info in infos.items() if (energy := _energy(info)))
+    energies = sorted((energy, path) for path, info in infos.items() if (energy := collision_energy(info)))
     if energies and energies[-1][0] > (1 + SAME_ENERGY) * energies[0][0]:
         found = " and ".join(f"{path} at {energy:g} GeV" for energy, path in (energies[0], energies[-1]))
         raise InputError(f"{found} are collisions of different energies, and cannot be mixed")
 
 
-def _energy(info: NtupleInfo) -> float | None:
+def collision_energy(info: NtupleInfo) -> float | None:
     return info.sqrt_s or info.source.get("generator", {}).get("sqrt_s")
 
 

@@ -32,6 +32,13 @@ Window = Annotated[
     tuple[float, float] | None, Option(metavar="LOW HIGH", help="Jet pT window in GeV [80 100].")
 ]
 Eta = Annotated[float | None, Option(metavar="MAX", help="Largest |η| of a jet [1].")]
+Style = Annotated[
+    Literal["cms", "alice", "atlas"] | None,
+    Option(case_sensitive=False, help="An experiment's fonts and axes."),
+]
+Label = Annotated[
+    str | None, Option(metavar="TEXT", help='An experiment\'s label, such as "CMS Preliminary".')
+]
 Settings = Annotated[
     list[str] | None,
     Option(
@@ -244,7 +251,7 @@ def analyze(
         float, Option(metavar="SIGMA", min=0, help="Add N(0, SIGMA) to the multiplicity.")
     ] = 0.0,
     third: Annotated[str | None, Option(metavar="C", help="A further sample for the closure test.")] = None,
-    system: Annotated[str, Option(metavar="NAME", help="What to call the collision system.")] = "data",
+    system: Annotated[str | None, Option(metavar="NAME", help="What to call the collision system.")] = None,
     combine: Annotated[
         str, Option(metavar="HOW", help="Several ntuples merge by: pool, add or folders.")
     ] = "auto",
@@ -311,17 +318,47 @@ def inspect(
 @app.command()
 def redraw(
     folder: Annotated[Path, Argument(metavar="DIR", help="An output folder, with its results.json.")],
-    style: Annotated[
-        Literal["cms", "alice", "atlas"] | None,
-        Option(case_sensitive=False, help="An experiment's plot style."),
-    ] = None,
+    style: Style = None,
+    label: Label = None,
     workers: Workers = None,
 ) -> None:
     """Remake the figures, the report and the exports from results.json, without refitting."""
     from jettopics import analysis
 
-    analysis.redraw(folder, style, workers, progress=True)
+    analysis.redraw(folder, style, workers, label=label, progress=True)
     _name_output(folder.parent if folder.is_file() else folder)
+
+
+@app.command()
+def overlay(
+    quantity: Annotated[
+        str, Argument(help="topics, modification, fractions, raa, or ratio (gluon over quark R_AA).")
+    ],
+    sources: Annotated[
+        list[str],
+        Argument(
+            metavar="[NAME=]SOURCE...",
+            help="An output folder, FOLDER:SYSTEM, or a table as FILE or FILE:NAME.",
+        ),
+    ],
+    out: Annotated[Path, Option(metavar="FILE", help="The figure, as .pdf, .png or .svg.")],
+    observable: Annotated[
+        str | None, Option(metavar="NAME", help="Of topics and modification; by default, the separating one.")
+    ] = None,
+    pt: Annotated[
+        tuple[float, float] | None, Option(metavar="LOW HIGH", help="Only this bin of jet pT.")
+    ] = None,
+    style: Style = None,
+    label: Label = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace another file of that name.")] = False,
+) -> None:
+    """Draw several results in one figure: data with simulation, two models, a theory curve or a measurement."""
+    from jettopics import analysis
+
+    analysis.overlay(
+        quantity, sources, out, observable=observable, pt=pt, style=style, label=label, overwrite=overwrite
+    )
+    print(f"Wrote {out}")
 
 
 def main() -> None:

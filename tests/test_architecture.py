@@ -58,7 +58,7 @@ ORDER = [
     "fitting",
     "comparison",
 ]
-ORDER += ["output", "sizing", "running", "__init__"]
+ORDER += ["output", "overlaying", "sizing", "running", "__init__"]
 
 
 def test_each_step_imports_only_earlier_ones_and_writing_needs_the_results_alone():

@@ -69,25 +69,27 @@ def separating_edges(values: np.ndarray, counting: bool, own: np.ndarray | None)
     return edges
 
 
-def substructure_edges(values: np.ndarray, counting: bool, own: np.ndarray | None) -> np.ndarray:
-    """An observable's own bins, widened by a whole factor if many jets lie above them; or bins from the data."""
-    if own is not None and values.ndim == 2:
-        return own
+def stretched(edges: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The bins, widened by a whole factor if many jets lie above them."""
     values = _without_far_values(values)
-    if own is not None:
-        if np.mean(values > own[-1]) < MOST_OVERFLOW:
-            return own
-        return own[0] + (own - own[0]) * np.ceil(
-            (np.quantile(values, 1 - 10 * TAIL) - own[0]) / (own[-1] - own[0])
-        )
+    if np.mean(values > edges[-1]) < MOST_OVERFLOW:
+        return edges
+    return edges[0] + (edges - edges[0]) * np.ceil(
+        (np.quantile(values, 1 - 10 * TAIL) - edges[0]) / np.ptp(edges)
+    )
+
+
+def substructure_edges(values: np.ndarray, counting: bool, bins: int = SUBSTRUCTURE_BINS) -> np.ndarray:
+    """About so many bins over nearly all the values."""
+    values = _without_far_values(values)
     edges = _unit_edges(values, counting)
-    if edges is not None and len(edges) <= 2 * SUBSTRUCTURE_BINS:
+    if edges is not None and len(edges) <= 2 * bins:
         return edges
     low, high = np.quantile(values, [10 * TAIL, 1 - 10 * TAIL])
     if edges is None:
-        return _even_edges(low, high, SUBSTRUCTURE_BINS)
-    step = np.ceil((high - low + 1) / SUBSTRUCTURE_BINS)
-    return np.floor(low) - 0.5 + step * np.arange(SUBSTRUCTURE_BINS + 1)
+        return _even_edges(low, high, bins)
+    step = np.ceil((high - low + 1) / bins)
+    return np.floor(low) - 0.5 + step * np.arange(bins + 1)
 
 
 def coarsened(histograms: Sequence[Histogram]) -> list[Histogram]:
@@ -107,14 +109,14 @@ def coarsened(histograms: Sequence[Histogram]) -> list[Histogram]:
     if np.add.reduceat(shares, starts)[first.underflow : len(starts) - first.overflow].max() > FULLEST_GROUP:
         crossings = np.searchsorted(np.cumsum(shares), scipy.special.ndtr(np.linspace(-5, 5, 201)))
         starts = np.union1d(starts, np.minimum([crossings, crossings + 1], bins - 1))
+    return [joined_bins(one, starts) for one in histograms]
 
-    def joined(one: Histogram) -> Histogram:
-        edges, values = np.append(one.edges[starts], one.edges[-1]), np.add.reduceat(one.values, starts)
-        if one.covariance is None:
-            return replace(one, edges=edges, values=values, variances=np.add.reduceat(one.variances, starts))
-        covariance = np.add.reduceat(np.add.reduceat(one.covariance, starts), starts, axis=1)
-        return replace(
-            one, edges=edges, values=values, variances=np.diag(covariance).clip(0), covariance=covariance
-        )
 
-    return list(map(joined, histograms))
+def joined_bins(histogram: Histogram, starts: np.ndarray) -> Histogram:
+    """With the bins from each of these indices up to the next as one."""
+    edges = np.append(histogram.edges[starts], histogram.edges[-1])
+    values, variances = (np.add.reduceat(x, starts) for x in (histogram.values, histogram.variances))
+    if (covariance := histogram.covariance) is not None:
+        covariance = np.add.reduceat(np.add.reduceat(covariance, starts), starts, axis=1)
+        variances = np.diag(covariance).clip(0)
+    return replace(histogram, edges=edges, values=values, variances=variances, covariance=covariance)

@@ -8,7 +8,7 @@ import numpy as np
 
 from .closure import ClosureFit
 from .formulas import fractions, unfold
-from .mixture import ALL, KINDS, Mixture
+from .mixture import ALL, KINDS, Binning, Mixture
 from .quantity import Quantity
 from .records import Closure, Unfolded
 from .uncertain import Alternative, Uncertain, propagate
@@ -64,12 +64,15 @@ class Demixed:
         """The test on a third sample, if one was given."""
         return self.third.summary(self.shares) if self.third else None
 
+    def binning(self, observable: str | None) -> Binning:
+        return self.a.parts[ALL, observable].binning
+
     def edges(self, observable: str | None) -> np.ndarray:
-        return self.a.parts[ALL, observable].binning.edges
+        return self.binning(observable).edges
 
     def curves(self, observable: str | None) -> dict[str, Uncertain]:
         """An observable, or for None the separating one, under the names of the fields of `Unfolded`."""
-        density = self.a.parts[ALL, observable].binning.density
+        density = self.binning(observable).density
         a, b = (side.parts[ALL, observable].per_jet for side in (self.a, self.b))
 
         def topic(index: int) -> Uncertain:
@@ -87,9 +90,9 @@ class Demixed:
         return {"quark_like": topic(0), "gluon_like": topic(1), **shown}
 
     def _summary(self, observable: str | None) -> Unfolded:
-        edges, curves = self.edges(observable), self.curves(observable)
-        topics = [curves.pop(name).binned(edges) for name in ("quark_like", "gluon_like")]
-        others = {name: curve.binned(edges, with_covariance=False) for name, curve in curves.items()}
+        bins, curves = self.binning(observable), self.curves(observable)
+        topics = [bins.binned(curves.pop(name)) for name in ("quark_like", "gluon_like")]
+        others = {name: bins.binned(curve, with_covariance=False) for name, curve in curves.items()}
         return Unfolded(topics[0], topics[1], others.pop("a"), others.pop("b"), others)
 
     def varied(self, alternative: Alternative, other: Demixed) -> Self:

@@ -13,6 +13,8 @@ from .uncertain import Alternative, Assumption, Fluctuating, Uncertain, propagat
 
 # The formulas divide by 1 − κ.
 LARGEST_KAPPA = 0.999
+KAPPA = "κ"
+"""The name of the source of error that lies in its estimator."""
 
 
 def uncertain_kappas(estimate: KappaEstimate, first: Contents, second: Contents) -> Uncertain:
@@ -44,7 +46,7 @@ def uncertain_kappas(estimate: KappaEstimate, first: Contents, second: Contents)
 
     shifts = dict(linear.shifts)
     for which, unit in enumerate(np.eye(2)):
-        source = Assumption("κ", object())
+        source = Assumption(KAPPA, object())
         for name, end in {"down": low, "up": np.minimum(high, np.maximum(LARGEST_KAPPA, value))}.items():
             reach = (end - value)[which]
             shifts[Alternative(source, name)] = (

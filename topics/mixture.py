@@ -8,6 +8,7 @@ import numpy as np
 
 from .arrays import Array
 from .histogram import Histogram
+from .records import Binned
 from .uncertain import Alternative, Uncertain, propagate
 
 ALL = "all"
@@ -18,7 +19,11 @@ PRIOR = "detector correction"
 
 @dataclass(frozen=True, eq=False)
 class Binning:
-    """An observable's bins. A profile is a mean per jet, `corrected` is for the detector; see also `Histogram`."""
+    """An observable's bins. A profile is a mean per jet, `corrected` is for the detector; see also `Histogram`.
+
+    Attributes:
+        plane: The edges of its two axes, if it has two. Its cells then lie in a row, each as wide as its area.
+    """
 
     edges: Array
     profile: bool = False
@@ -26,6 +31,12 @@ class Binning:
     underflow: bool = False
     overflow: bool = False
     corrected: bool = False
+    plane: tuple[Array, Array] | None = None
+
+    def binned(self, curve: Uncertain, *, with_covariance: bool = True) -> Binned:
+        """A curve on these bins with its errors, on two axes where it has two."""
+        found = curve.binned(self.edges, with_covariance=with_covariance)
+        return found.on_axes(*self.plane) if self.plane else found
 
     def density(self, per_jet: np.ndarray) -> np.ndarray:
         """Means per jet as they are shown: over the bin width, and with unit area unless a profile."""

@@ -23,15 +23,24 @@ class PerJet:
 
     Attributes:
         overflow: The values were cut off at the last bin.
+        plane: As in `Binning`.
     """
 
     edges: np.ndarray
     values: np.ndarray
     overflow: bool = False
+    plane: tuple[np.ndarray, np.ndarray] | None = None
 
     def __post_init__(self) -> None:
         for name in ("edges", "values"):
             object.__setattr__(self, name, np.asarray(getattr(self, name)))
+
+    @classmethod
+    def on_axes(cls, axes: Sequence[np.ndarray], values: np.ndarray) -> PerJet:
+        """With the edges of one axis, or of two. A jet's row then runs along the second axis fastest."""
+        if len(axes) == 1:
+            return cls(axes[0], values)
+        return cls(np.append(0, np.outer(*map(np.diff, axes)).cumsum()), values, plane=(axes[0], axes[1]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -221,7 +230,9 @@ class Sample:
         starts = np.cumsum([0, *(len(part.edges) - 1 for part in parts)]).tolist()
         blocks = [
             Block(
-                Binning(part.edges, profile=part.values.ndim == 2, overflow=part.overflow), start, starts[-1]
+                Binning(part.edges, profile=part.values.ndim == 2, overflow=part.overflow, plane=part.plane),
+                start,
+                starts[-1],
             )
             for part, start in zip(parts, starts, strict=False)
         ]

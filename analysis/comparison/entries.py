@@ -13,6 +13,7 @@ from jettopics.topics.kappa_errors import kappa_quantities
 from jettopics.topics.mixture import ALL
 
 from ..fitting.records import Fit, NoTopics, Shared
+from ..planning.links import is_ours
 from ..results.records import (
     Estimate,
     Independent,
@@ -34,8 +35,13 @@ def entry(fit: Fit, calibration: Fit | None, spectra: bool) -> Result | Refusal:
     """All its numbers with their errors. The labels of `calibration` convert its fractions."""
     best, system = fit.best, fit.system
     names = [system.samples[role].name for role in ("ba" if fit.swapped else "ab")]
-    notes = [f"The samples were swapped: {names[0]} is the quark-rich one, so it is sample A."] * fit.swapped
+    notes = [f"The samples were swapped: {names[0]} is the quark-rich one, so it comes first."] * fit.swapped
     notes += [*system.notes, *dict.fromkeys(_remarks(fit, spectra))]
+    details = [*system.details]
+    for role, sample in fit.sums.samples.items():
+        details += [
+            f"{system.samples[role].name}: {one}" for one in sample.record.get("info", {}).get("notes", ())
+        ]
     common: dict[str, Any] = {
         "system": system.name,
         "pt": fit.pt,
@@ -50,11 +56,14 @@ def entry(fit: Fit, calibration: Fit | None, spectra: bool) -> Result | Refusal:
         "spectra": {role: _spectrum(fit, role) for role in fit.cross_sections if spectra},
     }
     if isinstance(best, NoTopics):
-        return Refusal(**common, reason=best.reason, notes=(*notes, *failed_tests(fit)))
+        return Refusal(
+            **common, reason=best.reason, notes=(*notes, *failed_tests(fit)), details=tuple(details)
+        )
 
     if isinstance(found := fit.found, Topics):
         common |= _independent_demixing(found) | {"parton_fractions": _converted(found, calibration)}
-        notes += found.kappas.notes
+        # What the estimators see in our own events is chance, and does not move linked fractions.
+        (details if fit.shared and is_ours(system) else notes).extend(found.kappas.notes)
     if system.calibration and not common.get("parton_fractions"):
         notes.append(
             f"{system.calibration} has no κ_qg and κ_gq for these jets, so they get no parton fractions."
@@ -62,9 +71,11 @@ def entry(fit: Fit, calibration: Fit | None, spectra: bool) -> Result | Refusal:
     if shared := fit.shared:
         common |= _shared_fields(fit, shared)
         notes += shared.fractions.notes
+        details += shared.fractions.details
     result = Result(
         **common,
         notes=tuple(notes),
+        details=tuple(details),
         fraction_a=best.fraction_a,
         fraction_b=best.fraction_b,
         fraction_correlation=best.fraction_correlation,
@@ -129,7 +140,6 @@ def _remarks(fit: Fit, spectra: bool) -> Iterator[str]:
             if fit.pt and sample.outline and (start := sample.outline.ends("pt")[0]) > LATE_START * fit.pt[0]:
                 yield f"{name}: its jets start at {start:.3g} GeV, and so fill only a part of the pT window."
             continue
-        yield from (f"{name}: {note}" for note in info["notes"])
         if info["failed_events"]:
             yield f"{name}: {info['failed_events']} of {info['events']} events failed in the generator."
         if info["skipped"]:

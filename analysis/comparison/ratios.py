@@ -1,10 +1,12 @@
 """A system over its baseline: the modification of each topic, and R_AA."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from jettopics.topics import Binned, Demixed, Uncertain, propagate
+from jettopics.topics.mixture import Binning
 
 from ..fitting.records import Fit, NoTopics
 from ..results.records import Modification, Raa, Ratios, Suppression
@@ -25,9 +27,9 @@ def modification(fit: Fit, baseline: Fit, entry: dict[str, Any]) -> Modification
             notes.append(f"{name} has no ratio, since the two systems have it in different bins.")
             continue
         (own, theirs), below = bins, lower.curves(observable)
-        edges = upper.edges(observable)[own[0] : own[-1] + 2]
+        shown = replace(upper.binning(observable), edges=upper.edges(observable)[own[0] : own[-1] + 2])
         found = {
-            key: _ratio(curve[own], below[key][theirs], edges, key.endswith("_like"))
+            key: _ratio(curve[own], below[key][theirs], shown, key.endswith("_like"))
             for key, curve in upper.curves(observable).items()
             if key in below and key not in ("a", "b")
         }
@@ -45,11 +47,11 @@ def common_bins(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.n
     return (in_first, in_second) if adjacent and len(in_first) else None
 
 
-def _ratio(upper: Uncertain, lower: Uncertain, edges: np.ndarray, with_covariance: bool) -> Binned:
+def _ratio(upper: Uncertain, lower: Uncertain, bins: Binning, with_covariance: bool) -> Binned:
     # Variations move both parts of the ratio, so they do not count against the denominator.
-    known = lower.value > LEAST_SIGNIFICANCE * lower.without_variations().binned(edges).errors
+    known = lower.value > LEAST_SIGNIFICANCE * lower.without_variations().binned(bins.edges).errors
     ratio = propagate(lambda above, below: np.where(known, above / below, np.nan), upper, lower)
-    return ratio.binned(edges, with_covariance=with_covariance)
+    return bins.binned(ratio, with_covariance=with_covariance)
 
 
 def raa(fit: Fit, baseline: Fit, entry: dict[str, Any], spectra: bool) -> Raa | None:

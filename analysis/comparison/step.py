@@ -1,7 +1,7 @@
 """Comparing the fits: each with its variations, and each system with its baselines."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, get_args
 
@@ -17,6 +17,7 @@ from ..planning.recipe import SampleRequest
 from ..planning.records import Background, Plan, SystemPlan
 from ..results.outlook import outlook
 from ..results.records import (
+    Axis,
     Entry,
     Findings,
     MatchedSpectra,
@@ -32,6 +33,7 @@ from .entries import entry
 from .ratios import modification, raa
 
 FROM_BEST_TO_WORST = (*get_args(Status), "refused")
+PER_JET = "Entries per jet and unit"
 
 
 def compare(plan: Plan, fits: Sequence[Fit]) -> Results:
@@ -49,7 +51,8 @@ def compare(plan: Plan, fits: Sequence[Fit]) -> Results:
     nominal = {fit.system: fit for fit in levels[None] if not fit.system.variation}
     return Results(
         provenance=_with_generated(plan.provenance, fits),
-        axes={name: axis for system in plan.systems for name, axis in system.observables.axes().items()},
+        axes=_with_profiles(plan.axes, fits),
+        systems=dict(plan.descriptions),
         **dict(best),
         matching=tuple(
             found for fit in nominal.values() if isinstance(found := fit.sums.matching, MatchedSpectra)
@@ -58,6 +61,13 @@ def compare(plan: Plan, fits: Sequence[Fit]) -> Results:
         detector_level=detector,
         generator_level=generator,
     )
+
+
+def _with_profiles(axes: Mapping[str, Axis], fits: Sequence[Fit]) -> dict[str, Axis]:
+    """That a user's function gives many entries per jet shows only once it has run."""
+    blocks = (named for fit in fits for named in fit.sums.samples["a"].sums.substructure.items())
+    unlabelled = {name for name, block in blocks if block.binning.profile and not axes[name].profile}
+    return {**axes, **{name: axes[name].model_copy(update={"profile": PER_JET}) for name in unlabelled}}
 
 
 def _findings(plan: Plan, fits: Sequence[Fit]) -> Findings:
@@ -82,8 +92,8 @@ def _findings(plan: Plan, fits: Sequence[Fit]) -> Findings:
                     f"The errors cannot be trusted, since a variation failed: {'; '.join(failed)}."
                 )
         unsmeared = [fit for fit in entries if not fit.smearing]
-        for fit in [fit for fit in entries if plan.baselines and fit.system.name not in plan.baselines]:
-            places = [_like_place(fit.system, name, plan) for name in plan.baselines]
+        for fit in [fit for fit in entries if plan.baselines[fit.system.name]]:
+            places = [_like_place(fit.system, name, plan) for name in plan.baselines[fit.system.name]]
             if not (
                 alike := [
                     one for one in unsmeared if one.system.place in places and _measure_the_same(fit, one)
@@ -185,7 +195,7 @@ def _calibration(fit: Fit, fits: Sequence[Fit]) -> Fit | None:
 def _ratio_fields(upper: Result | Refusal, lower: Result | Refusal) -> dict[str, Any]:
     """A ratio is of the jets of its numerator, and as good as the worse of its parts."""
     worst = max(upper, lower, key=lambda side: FROM_BEST_TO_WORST.index(side.status))
-    fields = {name: getattr(upper, name) for name in Entry.model_fields if name != "notes"}
+    fields = {name: getattr(upper, name) for name in Entry.model_fields if name not in ("notes", "details")}
     reason = worst.reason and f"{worst.system}: {worst.reason}"
     return fields | {"baseline": lower.system, "status": worst.status, "reason": reason}
 

@@ -51,7 +51,7 @@ class SimulationMaker(TableMaker):
         for prefix, side, exists in zip(("", "true_"), (jets, true), passes, strict=True):
             pt = np.asarray(side["pt"]) if "pt" in side.fields else 1
             self._columns[prefix + "pt"].append((pt * exists)[kept].astype(np.float32))
-            for name, values in self.measured(ak.to_packed(side[exists]), list(self.observables)).items():
+            for name, values in self.measured(ak.to_packed(side[exists])).items():
                 spread = np.zeros((kept.sum(), *values.shape[1:]), np.float32)
                 spread[exists[kept]] = values
                 self._values[prefix + name].append(spread)

@@ -11,8 +11,9 @@ from threadpoolctl import threadpool_limits
 
 from jettopics.reconstruction import InputError, Observable
 from jettopics.reconstruction.atomic import atomic_path
+from jettopics.reconstruction.observables import Axes
 from jettopics.topics import Histogram
-from jettopics.topics.binning import separating_edges, substructure_edges
+from jettopics.topics.binning import separating_edges
 from jettopics.topics.matching import Matching
 
 from ..planning.jet_sources import JetSource, generated_source
@@ -25,6 +26,7 @@ from ..runtime.progress import Progress, progress_display
 from ..runtime.workers import Workers, local_workers
 from .habits import mend_habits
 from .matching import chosen_matchings, matched
+from .measuring import chosen_axes
 from .responses import SimulationMaker, pt_bins, response_of
 from .summing import histogram_sums, jet_sums, known_observable, scored, unmatching
 from .sums import Sums, SystemSums
@@ -94,19 +96,19 @@ def _filled(
         return filled
     matched_in = [system.matched_in for system in systems if system.matched_in]
     matchings = chosen_matchings(matched_in, partial(_opened, ntuples))
-    readers = _readers(systems, ntuples)
-    edges = _substructure_edges(
-        {place: reader for place, reader in readers.items() if not place[0].variation}
-    )
+    axes: dict[str, Axes] = {}
+    edges: Edges = {}
+    readers = _readers(systems, ntuples, axes)
+    axes |= _substructure_axes({place: reader for place, reader in readers.items() if not place[0].variation})
     if pool.capacity() == 1 or len(systems) == 1:
         bar = display.bar("filling", len(systems))
         for system in systems:
-            filled[system.key] = _of_jets(system, readers, edges, matchings)
+            filled[system.key] = _of_jets(system, readers, axes, edges, matchings)
             bar.advance()
         return filled
     del readers
     for title, groups in _waves(systems, pool.capacity()).items():
-        jobs = [partial(_filled_apart, group, ntuples, edges, matchings) for group in groups]
+        jobs = [partial(_filled_apart, group, ntuples, axes, edges, matchings) for group in groups]
         for sums, own_edges in pool.run(jobs, display.bar(title, len(jobs))):
             filled, edges = filled | sums, own_edges | edges
     return filled
@@ -127,18 +129,22 @@ def _waves(systems: Sequence[SystemPlan], workers: int) -> dict[str, list[Sequen
 
 
 def _filled_apart(
-    systems: Sequence[SystemPlan], ntuples: Mapping[str, Path], edges: Edges, matchings: Matchings
+    systems: Sequence[SystemPlan],
+    ntuples: Mapping[str, Path],
+    axes: Mapping[str, Axes],
+    edges: Edges,
+    matchings: Matchings,
 ) -> tuple[dict[str, SystemSums], Edges]:
     """The sums by key, and the edges with those that these systems add."""
-    readers, edges = _readers(systems, ntuples), dict(edges)
-    return {system.key: _of_jets(system, readers, edges, matchings) for system in systems}, edges
+    readers, edges = _readers(systems, ntuples, axes), dict(edges)
+    return {system.key: _of_jets(system, readers, axes, edges, matchings) for system in systems}, edges
 
 
 def _opened(ntuples: Mapping[str, Path], source: JetSource | SampleRequest) -> JetSource:
     return source if isinstance(source, JetSource) else generated_source(source, ntuples)
 
 
-def _readers(systems: Sequence[SystemPlan], ntuples: Mapping[str, Path]) -> Readers:
+def _readers(systems: Sequence[SystemPlan], ntuples: Mapping[str, Path], axes: Mapping[str, Axes]) -> Readers:
     """One for each source, by every system and role that it serves."""
     by_source: dict[str, SourceReader] = {}
     readers = {}
@@ -148,11 +154,13 @@ def _readers(systems: Sequence[SystemPlan], ntuples: Mapping[str, Path]) -> Read
                 by_source[source.digest] = SourceReader(_opened(ntuples, source))
             readers[system, role] = by_source[source.digest]
             maker = SimulationMaker if role in system.simulation else TableMaker
-            readers[system, role].makers[system, role] = maker(system, role)
+            readers[system, role].makers[system, role] = maker(system, role, axes)
     return readers
 
 
-def _of_jets(system: SystemPlan, all_readers: Readers, edges: Edges, matchings: Matchings) -> SystemSums:
+def _of_jets(
+    system: SystemPlan, all_readers: Readers, axes: Mapping[str, Axes], edges: Edges, matchings: Matchings
+) -> SystemSums:
     readers = {role: reader for (owner, role), reader in all_readers.items() if owner is system}
     weights = matchings[system.matched_in.key] if system.matched_in else None
     tables = {role: reader.table(system, role) for role, reader in readers.items()}
@@ -164,7 +172,7 @@ def _of_jets(system: SystemPlan, all_readers: Readers, edges: Edges, matchings: 
     unclassified = scored(system, tables)
     bins = pt_bins(system, tables, simulation) if simulation else None
     samples = {
-        role: jet_sums(system, tables, role, edges, bins.measured if bins else None) for role in tables
+        role: jet_sums(system, tables, role, axes, edges, bins.measured if bins else None) for role in tables
     }
     del tables
     for role, sample in samples.items():
@@ -207,7 +215,7 @@ def _of_jets(system: SystemPlan, all_readers: Readers, edges: Edges, matchings: 
     )
 
 
-def _substructure_edges(readers: Readers) -> Edges:
+def _substructure_axes(readers: Readers) -> dict[str, Axes]:
     """Bins from the first jets of every sample, so that all systems share them."""
     values = defaultdict(list)
     observables: dict[str, Observable] = {}
@@ -215,9 +223,6 @@ def _substructure_edges(readers: Readers) -> Edges:
         observables |= system.observables.substructure
         maker = reader.makers[system, role]
         for jets in (view for first in reader.first_jets() for view in maker.views(first)):
-            for name, found in maker.measured(jets, list(system.observables.substructure)).items():
+            for name, found in maker.unbinned(jets, system.observables.substructure).items():
                 values[name].append(found)
-    return {
-        name: substructure_edges(np.concatenate(parts), observables[name].counting, observables[name].edges)
-        for name, parts in values.items()
-    }
+    return {name: chosen_axes(observables[name], parts) for name, parts in values.items()}

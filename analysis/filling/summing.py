@@ -9,6 +9,7 @@ import numpy as np
 
 from jettopics.reconstruction import Observable, standard_observables
 from jettopics.reconstruction.labels import is_gluon, is_quark
+from jettopics.reconstruction.observables import Axes
 from jettopics.reconstruction.outline import Outline
 from jettopics.topics import Histogram, InseparableError, PerJet, Sample
 from jettopics.topics.binning import separating_edges
@@ -76,10 +77,11 @@ def jet_sums(
     system: SystemPlan,
     tables: Mapping[str, JetTable],
     role: str,
+    axes: Mapping[str, Axes],
     edges: dict[Hashable, np.ndarray],
     measured_pt: np.ndarray | None = None,
 ) -> SampleSums:
-    """The sums of one sample. `edges` has the bins of the substructure, and keeps the others for the variations.
+    """The sums of one sample. `axes` are the bins of the substructure, and `edges` keeps the others for the variations.
 
     A sample that is to be corrected is summed in the bins of `measured_pt`, and keeps the jets beyond all other bins.
     """
@@ -104,7 +106,9 @@ def jet_sums(
                 )
             trainings[training][block_name(name, sigma)] = part
     pt = PerJet(np.unique(np.array(system.windows)), columns["pt"]) if len(system.windows) > 1 else None
-    substructure = {name: PerJet(edges[name], table.values[name]) for name in system.observables.substructure}
+    substructure = {
+        name: PerJet.on_axes(axes[name], table.values[name]) for name in system.observables.substructure
+    }
     labels = {"quark": is_quark(columns["label"]), "gluon": is_gluon(columns["label"])}
     if measured_pt is not None:
         pt, labels = PerJet(measured_pt, columns.get("pt", np.ones(len(columns["weight"])))), {}

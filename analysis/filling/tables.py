@@ -1,7 +1,7 @@
 """Tables of every observable of every selected jet, from which the sums are filled."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
@@ -11,7 +11,9 @@ import numpy as np
 from jettopics.reconstruction import InputError, JetSettings, Observable, standard_observables
 from jettopics.reconstruction.detector import rescaled, with_lost_tracks, with_zg
 from jettopics.reconstruction.features import feature_columns, jet_features
+from jettopics.reconstruction.flat import Lists
 from jettopics.reconstruction.ntuple import COLUMNS, TRUE
+from jettopics.reconstruction.observables import Axes
 from jettopics.reconstruction.outline import IDENTIFYING, fingerprints
 from jettopics.reconstruction.recutting import CUT_COLUMNS, passes_cuts
 from jettopics.reconstruction.settings import NO_LIMIT
@@ -20,11 +22,11 @@ from ..planning.corrections import SHARED_COLUMNS
 from ..planning.jet_sources import JetSource
 from ..planning.observables import CLASSIFIER, POOLED_CLASSIFIER
 from ..planning.records import MEASURED_REACH, JetSample, SystemPlan
+from .measuring import binned_entries, measure, require_finite
 
 KEPT_COLUMNS = ("event", "weight", "label", "pt", "eta", "photon_pt", "noise", "fingerprint", "identity")
 # The bins of the substructure follow this many jets of each sample. They show a share of 2% to a tenth.
 JETS_FOR_BINS = 5_000
-BUILT_IN = {*standard_observables(), CLASSIFIER.name}
 
 
 @dataclass(frozen=True)
@@ -56,9 +58,13 @@ def _read_window(system: SystemPlan) -> tuple[float, float]:
 
 
 class TableMaker:
-    """Distorts, cuts and measures the jets of one sample of a system, a chunk at a time."""
+    """Distorts, cuts and measures the jets of one sample of a system, a chunk at a time.
 
-    def __init__(self, system: SystemPlan, role: str) -> None:
+    `axes` must hold the bins of the substructure by the time that jets are added.
+    """
+
+    def __init__(self, system: SystemPlan, role: str, axes: Mapping[str, Axes] = {}) -> None:
+        self._axes, self._separating = axes, system.observables.separating
         self.sample: JetSample = {**system.jet_samples, **system.simulation}[role]
         self.selection = self.sample.selection
         if system.correction:
@@ -99,7 +105,7 @@ class TableMaker:
     def add(self, jets: ak.Array) -> None:
         sample, (jets,) = self.sample, self.views(jets)
         for name in filter(jets.fields.__contains__, ("weight", "pt", "eta")):
-            _require_finite(np.asarray(jets[name]), jets, f"{sample.name}: the {name}")
+            require_finite(np.asarray(jets[name]), jets["event"], f"{sample.name}: the {name}")
         jets = ak.with_field(jets, fingerprints(jets), "fingerprint")
         if sample.source.info is None and {"eta", "phi"} <= set(jets.fields):
             # A tree's events are numbered as they come, so a varied copy of it knows a jet by its direction.
@@ -117,13 +123,24 @@ class TableMaker:
             jets = with_lost_tracks(jets, sample.detector.tracking_efficiency, sample.selection, self._tracks)
         for name in filter(jets.fields.__contains__, KEPT_COLUMNS):
             self._columns[name].append(np.array(jets[name]))
-        for name, values in self.measured(jets, list(self.observables)).items():
+        for name, values in self.measured(jets).items():
             self._values[name].append(values)
 
-    def measured(self, jets: ak.Array, names: Sequence[str]) -> dict[str, np.ndarray]:
+    def unbinned(self, jets: ak.Array, names: Iterable[str]) -> dict[str, np.ndarray | Lists]:
         if "zg" in self.needed and "zg" not in jets.fields and "constituent_pt" in jets.fields:
             jets = with_zg(jets, self.sample.selection)
-        return {name: _measured(self.observables[name], jets, self.sample.name) for name in names}
+        found = {name: measure(self.observables[name], jets, self.sample.name) for name in names}
+        for name in self._separating.keys() & found:
+            if isinstance(found[name], Lists):
+                raise InputError(f"{name} is not one number per jet, so it cannot separate topics")
+        return found
+
+    def measured(self, jets: ak.Array) -> dict[str, np.ndarray]:
+        """Each observable, as a number or a row of bin contents for each jet."""
+        return {
+            name: binned_entries(found, self._axes[name]) if isinstance(found, Lists) else found
+            for name, found in self.unbinned(jets, self.observables).items()
+        }
 
     def table(self) -> JetTable:
         """All that was added, which this then forgets."""
@@ -166,27 +183,3 @@ def _features(samples: Iterable[JetSample]) -> Observable:
         return jet_features(jets[list(columns)]).astype(np.float16)
 
     return replace(CLASSIFIER, compute=compute, profile="features", needs=columns)
-
-
-def _measured(observable: Observable, jets: ak.Array, sample: str) -> np.ndarray:
-    place = f"{sample}: the observable {observable.name}"
-    try:
-        values = np.asarray(observable.compute(jets))
-        row_type = np.float16 if values.dtype == np.float16 else np.float32
-        values = values.astype(row_type if observable.profile else np.float64)
-    except Exception as error:
-        if observable.name not in BUILT_IN or isinstance(error, InputError):
-            raise InputError(f"{place} failed with {error!r}") from error
-        raise
-    if values.ndim != 1 + bool(observable.profile) or len(values) != len(jets):
-        raise InputError(
-            f"{place} must give one number per jet, but gave shape {values.shape} for {len(jets)} jets"
-        )
-    _require_finite(values, jets, place)
-    return values
-
-
-def _require_finite(values: np.ndarray, jets: ak.Array, place: str) -> None:
-    if not np.isfinite(values).all():
-        event = jets["event"][np.argwhere(~np.isfinite(values))[0, 0]]
-        raise InputError(f"{place} is not finite for a jet of event {event}")

@@ -195,7 +195,7 @@ def _bins(axes: list[_Variable], variable: _Variable) -> FileBins:
     declared = TableMeaning(
         kind="measurement", values=values_in_header(variable.header.name + variable.header.units)
     )
-    return FileBins(low, high, values, errors, declared, usually_contents=False)
+    return FileBins(low, high, values, errors, declared, usually_contents=False, axis=varying[0].header.name)
 
 
 def _matrix(axes: list[_Variable], variable: _Variable) -> np.ndarray:

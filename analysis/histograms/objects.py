@@ -29,7 +29,7 @@ def as_histogram(
     if isinstance(obj, Histogram):
         return obj
     if all(hasattr(obj, name) for name in ("axes", "values", "variances")):
-        table = _plottable_table(obj)
+        table = plottable_table(obj)
     elif isinstance(obj, tuple | list) and len(obj) == 2 and not any(map(np.isscalar, obj)):
         try:
             counts, edges = (np.fromiter(part, np.float64) for part in obj)
@@ -46,7 +46,7 @@ def as_histogram(
     return interpret(table, stated, whole_numbers=whole_numbers)
 
 
-def _plottable_table(plottable: Any) -> FileBins:
+def plottable_table(plottable: Any) -> FileBins:
     if len(plottable.axes) != 1:
         raise InputError(f"the histogram has {len(plottable.axes)} axes; project it onto one")
     if plottable.kind != "COUNT":

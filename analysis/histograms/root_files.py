@@ -93,9 +93,9 @@ def _matrix(load: Callable[[], Any]) -> np.ndarray:
     return _contents(load())[1][1:-1, 1:-1]
 
 
-def _y_title(drawn: Any) -> str:
+def _title(drawn: Any, axis: str = "Y") -> str:
     histogram = drawn.member("fHistogram") if drawn.classname.startswith("TGraph") else drawn
-    return str(histogram.member("fYaxis").member("fTitle")) if histogram else ""
+    return str(histogram.member(f"f{axis}axis").member("fTitle")) if histogram else ""
 
 
 def _bins(objects: Objects, name: str) -> FileBins | Grid:
@@ -121,8 +121,8 @@ def _bins(objects: Objects, name: str) -> FileBins | Grid:
     entries, norms = found.member("fEntries"), [values.sum(), values[1:-1] @ np.diff(edges[1:-1])]
     normalised = np.isclose(entries, norms[0]) and np.isclose(norms, 1, atol=0.03).any()
     filled = entries not in (values.size - 2, values.size) and not normalised
-    declared = TableMeaning(kind="weighted" if filled else None, values=values_in_header(_y_title(found)))
-    return FileBins(edges[:-1], edges[1:], values, errors, declared)
+    declared = TableMeaning(kind="weighted" if filled else None, values=values_in_header(_title(found)))
+    return FileBins(edges[:-1], edges[1:], values, errors, declared, axis=_title(found, "X"))
 
 
 def _points(graph: Any) -> tuple[np.ndarray, ...]:
@@ -140,8 +140,8 @@ def _points(graph: Any) -> tuple[np.ndarray, ...]:
 def _published(
     drawn: Any, low: np.ndarray, high: np.ndarray, values: np.ndarray, errors: np.ndarray
 ) -> FileBins:
-    declared = TableMeaning(kind="measurement", values=values_in_header(_y_title(drawn)))
-    return FileBins(low, high, values, errors, declared, usually_contents=False)
+    declared = TableMeaning(kind="measurement", values=values_in_header(_title(drawn)))
+    return FileBins(low, high, values, errors, declared, usually_contents=False, axis=_title(drawn, "X"))
 
 
 def _exported(objects: Objects, folder: str, variable: str) -> FileBins:
@@ -161,7 +161,7 @@ def _exported(objects: Objects, folder: str, variable: str) -> FileBins:
         raise InputError("the histograms with its errors have other bins than it has")
     sources = [
         (
-            re.sub(r"[ _](plus|minus)$", "", _y_title(parts[key])),
+            re.sub(r"[ _](plus|minus)$", "", _title(parts[key])),
             symmetrised(up, shifts.get(key.removesuffix("plus") + "minus", up)),
         )
         for key, up in shifts.items()

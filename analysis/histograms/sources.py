@@ -18,12 +18,12 @@ from jettopics.topics.histogram import Histogram
 
 from ..study.model import TableMeaning
 from ..study.validation import validated
-from . import csv_files, hepdata_downloads, hepdata_files, root_files, submissions, yoda_files
-from .cells import DelimitedText
+from . import csv_files, curve_tables, hepdata_downloads, hepdata_files, root_files, submissions, yoda_files
+from .cells import DelimitedText, is_number
 from .covariance import with_covariance
 from .limits import MAX_BYTES, MAX_LARGE_BYTES, check_limit
 from .projection import Grid, projected, split_ranges
-from .table import Aside, Readers, interpret
+from .table import Aside, FileBins, Readers, interpret
 
 _TRUTH_SUFFIXES = ("_quark_truth", "_gluon_truth")
 _LISTED_NAMES = 8  # As many as a message of one line can hold.
@@ -123,6 +123,12 @@ def has_pt_axis(source: str | Path) -> bool:
         return "pt" in ranges if ranges else isinstance(readers[name](), Grid)
 
 
+def read_as_written(source: str | Path, *, any_curve: bool = False) -> FileBins | Grid:
+    """A table's numbers as its file has them. With `any_curve`, a CSV file need not be that of a histogram."""
+    with _opened(source, matrices=False, any_curve=any_curve) as (readers, name, _):
+        return readers[name]()
+
+
 def read_grid(source: str | Path) -> Grid:
     """A histogram of two axes, with its flow bins."""
     with _opened(source, matrices=False) as (readers, name, _):
@@ -145,7 +151,9 @@ def read_covariance(source: str | Path, histogram: Histogram) -> Histogram:
 
 
 @contextmanager
-def _opened(source: str | Path, matrices: bool) -> Iterator[tuple[Readers, str, list[str] | None]]:
+def _opened(
+    source: str | Path, matrices: bool, any_curve: bool = False
+) -> Iterator[tuple[Readers, str, list[str] | None]]:
     """The file's objects, the name of the one that is meant, and its ranges. Failures name the source."""
     path, wanted = split_source(source)
     wanted, ranges = split_ranges(wanted) if wanted else (None, None)
@@ -156,7 +164,7 @@ def _opened(source: str | Path, matrices: bool) -> Iterator[tuple[Readers, str, 
                 readers = root_files.readers(file, matrices)
             else:
                 content, name, wanted = _table_file(path, wanted)
-                readers = _readers(content, name, matrices)
+                readers = _readers(content, name, matrices, any_curve)
             yield readers, _choose(wanted, readers, "matrix" if matrices else "histogram"), ranges
     except OSError as error:
         raise type(error)(f"{error.filename or source}: {error.strerror or error}") from error
@@ -187,7 +195,7 @@ def _table_file(path: Path, wanted: str | None) -> tuple[bytes, str, str | None]
     return files[name](), name, variable
 
 
-def _readers(content: bytes, name: str, matrices: bool) -> Readers:
+def _readers(content: bytes, name: str, matrices: bool, any_curve: bool) -> Readers:
     if is_root(content):
         return root_files.readers(io.BytesIO(content), matrices)
     with io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", errors="replace") as stream:
@@ -203,6 +211,8 @@ def _readers(content: bytes, name: str, matrices: bool) -> Readers:
         return hepdata_files.readers(hepdata_files.yaml_documents(text), matrices)
     if hepdata_downloads.is_download(cells := DelimitedText(text)):
         return hepdata_files.readers(list(hepdata_downloads.of_csv(cells)), matrices)
+    if any_curve and any(is_number(row[0]) for row in cells.rows):
+        return curve_tables.readers(cells)
     return csv_files.readers(cells, matrices)
 
 

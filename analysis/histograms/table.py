@@ -46,6 +46,7 @@ class FileBins:
         declared: What its format or its header says of them.
         usually_contents: Whether this format holds bin contents unless it says otherwise.
         open_errors: Why it is open whether the errors are absolute, if it is.
+        axis: What the file calls the binned quantity, if it says.
     """
 
     low: np.ndarray
@@ -55,10 +56,18 @@ class FileBins:
     declared: TableMeaning = TableMeaning()  # noqa: RUF009
     usually_contents: bool = True
     open_errors: str | None = None
+    axis: str = ""
 
 
 def is_sparse(histogram: Histogram, index: int) -> bool:
     return bool(histogram.values[index] ** 2 <= SPARSE_ENTRIES * histogram.variances[index])
+
+
+def absolute_errors(table: FileBins, manner: str | None) -> np.ndarray:
+    assert table.errors is not None
+    if manner not in ("relative", "percent"):
+        return table.errors
+    return table.errors * np.abs(table.values) / (100 if manner == "percent" else 1)
 
 
 def interpret(
@@ -76,10 +85,8 @@ def interpret(
     meaning = table.declared.model_copy(update=stated.model_dump(exclude_none=True))
     if table.open_errors and not stated.errors:
         raise InputError(f'{table.open_errors}; state errors = "absolute", "relative" or "percent"')
-    if table.errors is not None and meaning.errors in ("relative", "percent"):
-        table = replace(
-            table, errors=table.errors * np.abs(table.values) / (100 if meaning.errors == "percent" else 1)
-        )
+    if table.errors is not None:
+        table = replace(table, errors=absolute_errors(table, meaning.errors))
     low, high, values, errors = _checked_bins(table, keep_flow=not values_are_densities)
     if whole_numbers and are_whole(low) and are_whole(high):
         low, high = low - 0.5, high - 0.5
@@ -128,9 +135,13 @@ def interpret(
     return _with_omitted_bins(histogram, gaps, high[gaps - 1])
 
 
+def holds_counts(histogram: Histogram) -> bool:
+    return np.array_equal(histogram.values, histogram.variances)
+
+
 def understood(histogram: Histogram) -> str:
     """How a table was taken, for the user to check."""
-    counts, fullest = np.array_equal(histogram.values, histogram.variances), histogram.values.argmax()
+    counts, fullest = holds_counts(histogram), histogram.values.argmax()
     kind = "a measurement" if histogram.unfolded else "counts" if counts else "weighted counts"
     inner = histogram.edges[histogram.inner.start : histogram.inner.stop + 1]
     flows = [name for name in ("underflow", "overflow") if getattr(histogram, name)]

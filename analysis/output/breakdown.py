@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike
 
 from jettopics.topics import Binned, Quantity
 
+from ..results.grouping import quantity_at
+from ..results.names import Names
 from ..results.records import Result
 
 STATISTICAL, ESTIMATOR, TOTAL = "statistical", "estimator", "total"
@@ -26,14 +28,15 @@ def error_sources(measured: Quantity) -> dict[str, float]:
     return {STATISTICAL: measured.stat, ESTIMATOR: float(estimator_part(measured, measured.error)), **varied}
 
 
-def error_table(result: Result) -> tuple[dict[str, Quantity], dict[str, list[float | None]]]:
-    """Some numbers by name, and their errors by source: the fractions, and both κ or else r."""
+def error_table(result: Result, names: Names) -> tuple[dict[str, str], dict[str, list[float | None]]]:
+    """The names of some numbers by their paths, and their errors by source: the fractions, and both κ or else r."""
+    a, b = names.samples(result).values()
     if result.independent is None:
-        numbers = {"κ (A/B)": result.kappa_ab, "κ (B/A)": result.kappa_ba}
+        numbers = {"kappa_ab": f"κ({a}/{b})", "kappa_ba": f"κ({b}/{a})"}
     else:
-        numbers = {"Gluon / quark": result.link.ratio if result.link else None}
-    quantities = {name: found for name, found in numbers.items() if found}
-    quantities |= {"Fraction of A": result.fraction_a, "Fraction of B": result.fraction_b}
+        numbers = {"link.ratio": "gluon / quark"}
+    numbers |= {"fraction_a": f"{a} fraction", "fraction_b": f"{b} fraction"}
+    quantities = {path: found for path in numbers if (found := quantity_at(result, path))}
     columns = [error_sources(quantity) for quantity in quantities.values()]
     table: dict[str, list[float | None]] = {}
     for source in columns[-1]:
@@ -42,7 +45,9 @@ def error_table(result: Result) -> tuple[dict[str, Quantity], dict[str, list[flo
             table |= {
                 f"– of which {name}": errors for name, errors in _parts(result, list(quantities.values()))
             }
-    return quantities, table | {TOTAL: [quantity.error for quantity in quantities.values()]}
+    return {path: numbers[path] for path in quantities}, table | {
+        TOTAL: [quantity.error for quantity in quantities.values()]
+    }
 
 
 def _parts(result: Result, quantities: Sequence[Quantity]) -> Iterator[tuple[str, list[float | None]]]:

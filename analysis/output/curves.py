@@ -7,7 +7,8 @@ import numpy as np
 
 from jettopics.topics import Binned, Quantity, Unfolded
 
-from ..results.grouping import full_name, grouped, one_per_link, quantity_at
+from ..results.grouping import curves_of, full_name, grouped, one_per_link, quantity_at
+from ..results.names import Names
 from ..results.records import Entry, Ratios, Result, Results
 
 DENSITY = "Probability density"
@@ -62,6 +63,7 @@ class CurveSet:
     Attributes:
         group: The name of its entry, or of its series of entries in pT bins.
         variable: The name of what is binned; `titles` are the labels of both axes in LaTeX.
+        y_title: That of a second binned axis, if there is one. The second of `titles` is then that of the colours.
     """
 
     kind: str
@@ -70,6 +72,7 @@ class CurveSet:
     variable: str
     titles: tuple[str, str]
     curves: dict[str, Binned]
+    y_title: str | None = None
 
     @property
     def name(self) -> str:
@@ -101,9 +104,11 @@ def along_pt(series: Sequence[Entry], path: str) -> Binned:
     return stacked(edges, [found.get(low) or Quantity(np.nan, np.nan, np.nan) for low in edges[:-1]])
 
 
-def curve_sets(results: Results) -> list[CurveSet]:
-    """Every set that holds a number."""
-    return [found for found in (*_of_observables(results), *_against_pt(results)) if found.curves]
+def curve_sets(results: Results, *, lone_fractions: bool = False) -> list[CurveSet]:
+    """Every set that holds a number. The fractions of a single pT bin are one only on request."""
+    return [
+        found for found in (*_of_observables(results), *_against_pt(results, lone_fractions)) if found.curves
+    ]
 
 
 def _with_values(curves: dict[str, Binned]) -> dict[str, Binned]:
@@ -111,10 +116,20 @@ def _with_values(curves: dict[str, Binned]) -> dict[str, Binned]:
 
 
 def _of_observables(results: Results) -> Iterator[CurveSet]:
+    names = Names(results)
+
     def of(kind: str, entry: Entry, variable: str, found: Unfolded | Ratios) -> CurveSet:
-        axis, curves = results.axes[variable], _with_values(vars(found) | found.labelled)
-        quantity = "Ratio to baseline" if kind == "modification" else axis.profile or DENSITY
-        return CurveSet(kind, full_name(entry, results), [entry], variable, (axis.title, quantity), curves)
+        axis, curves = results.axes[variable], _with_values(curves_of(found))
+        quantity = axis.profile or DENSITY
+        if baseline := getattr(entry, "baseline", None):
+            upper, lower = (names.system(key).collision for key in (entry.system, baseline))
+            quantity += f", {upper} / {lower}" if upper and lower and upper != lower else " / baseline"
+        title, y_title = axis.title, axis.y_title
+        if found.quark_like.y_edges is not None and not y_title:
+            title, y_title = f"{title}: x", f"{title}: y"
+        return CurveSet(
+            kind, full_name(entry, results), [entry], variable, (title, quantity), curves, y_title
+        )
 
     for result in results.results:
         if isinstance(result, Result):
@@ -124,15 +139,15 @@ def _of_observables(results: Results) -> Iterator[CurveSet]:
         yield from (of("modification", entry, *named) for named in entry.ratios.items())
 
 
-def _against_pt(results: Results) -> Iterator[CurveSet]:
+def _against_pt(results: Results, lone_fractions: bool) -> Iterator[CurveSet]:
     for kind, entries, paths, quantity in (
-        ("fractions against pT", results.results, FRACTIONS, "Quark fraction"),
+        ("fractions against pT", results.results, FRACTIONS, "Quark-like fraction"),
         ("spectra", results.results, SPECTRA, r"$\mathrm{d}\sigma/\mathrm{d}p_\mathrm{T}$ [pb/GeV]"),
         ("R_AA", results.raa, RAA, r"$R_\mathrm{AA}$"),
         ("routes", one_per_link(results), ROUTES, r"Gluon / quark $R_\mathrm{AA}$"),
     ):
         for series in grouped((one for one in entries if one.pt), lambda one: (one.system, *one.key[2:])):
-            if len(series) > 1 or paths is not FRACTIONS:
+            if len(series) > 1 or lone_fractions or paths is not FRACTIONS:
                 curves = _with_values({path: along_pt(series, path) for path in paths})
                 group, titles = full_name(series[0], results, with_pt=False), (PT_TITLE, quantity)
                 yield CurveSet(kind, group, series, "pT [GeV]", titles, curves)

@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,7 @@ import yaml
 from jettopics.topics import Binned
 
 from ..results.grouping import full_name, quantity_at, unique_slugs
+from ..results.names import Names
 from ..results.records import Entry, Result, Results
 from ..results.wording import fraction_source, verdict
 from .breakdown import estimator_part
@@ -149,7 +150,7 @@ def _numbers(result: Result, results: Results) -> HepDataTable:
     values = _filled(_column("Value", [result]), stacked(np.arange(len(rows) + 1), list(rows.values())))
     group = full_name(result, results)
     errors = "Without the variations, the errors" if results.format == 1 else "The total errors"
-    description = f"{group}: the fractions, {fraction_source(result)}."
+    description = f"{group}: the fractions, {fraction_source(result, Names(results))}."
     description += f" The {result.estimator} estimator sets the reducibility factors." * bool(
         result.estimator
     )
@@ -163,14 +164,26 @@ def _numbers(result: Result, results: Results) -> HepDataTable:
 def _binned(found: CurveSet) -> Iterator[HepDataTable]:
     from hepdata_lib import Variable
 
-    bins = Variable(found.titles[0], values=list(pairwise(found.edges)))
-    bins.digits, curves = EDGE_DIGITS, {MEANINGS[key]: curve for key, curve in found.curves.items()}
+    first = next(iter(found.curves.values()))
+    cells = list(product(*map(pairwise, first.all_edges)))
+    axes = [
+        Variable(title, values=list(ranges))
+        for title, ranges in zip((found.titles[0], found.y_title), zip(*cells, strict=True), strict=False)
+    ]
+    for axis in axes:
+        axis.digits = EDGE_DIGITS
+    bins = (
+        axes[0]
+        if len(axes) == 1
+        else Variable("Row of its table", is_binned=False, values=list(range(1, len(cells) + 1)))
+    )
+    curves = {MEANINGS[key]: curve.on_axes(np.arange(len(cells) + 1)) for key, curve in found.curves.items()}
     columns = [_filled(_column(found.titles[1], found.entries, jets), one) for jets, one in curves.items()]
     covariances = {jets: curve.covariance for jets, curve in curves.items() if curve.covariance is not None}
     description = f"{found.group}: {found.name}, in bins of {found.variable}.{_caveats(found.entries)}"
     if covariances and len(bins.values) > MOST_COVARIANCE_BINS:
         covariances, description = {}, description + " Its covariance is too large for HEPData."
-    yield f"{found.group} {found.name}", description, [bins, *columns], []
+    yield f"{found.group} {found.name}", description, [*axes, *columns], []
     if covariances:
         columns = [_column("Covariance", found.entries, jets) for jets in covariances]
         description = f"{found.group}: the covariance of the total errors of {found.name}, within each topic."

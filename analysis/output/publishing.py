@@ -4,10 +4,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ..results.names import Names
 from ..results.records import Results, load_results
-from ..runtime.folder import FIGURES, HEPDATA, HISTOGRAMS, REPORT, RESULTS, Folder, output_folder
+from ..runtime.folder import (
+    FIGURES,
+    HEPDATA,
+    HISTOGRAMS,
+    REPORT,
+    RESULTS,
+    TABLE_FOLDER,
+    Folder,
+    output_folder,
+)
 from ..runtime.progress import progress_display
 from ..runtime.workers import Workers, local_workers
+from .csv_export import write_tables
 from .figures.catalogue import planned_figures
 from .figures.drawing import draw_planned
 from .figures.styles import check_style
@@ -33,20 +44,26 @@ def write(
         path, text = folder.path / RESULTS, results.to_json().encode()
         if not (path.is_file() and path.read_bytes() == text):
             (folder.staging / RESULTS).write_bytes(text)
-            folder.put_aside(FIGURES, REPORT, HEPDATA, HISTOGRAMS, "new", RESULTS)
+            folder.put_aside(FIGURES, REPORT, HEPDATA, HISTOGRAMS, TABLE_FOLDER, "new", RESULTS)
             folder.install()
         if figures:
-            publish(results, folder, None, workers, progress)
+            publish(results, folder, workers, progress)
 
 
 def redraw(
-    folder: str | Path, style: str | None = None, workers: int | None = None, *, progress: bool = False
+    folder: str | Path,
+    style: str | None = None,
+    workers: int | None = None,
+    *,
+    label: str | None = None,
+    progress: bool = False,
 ) -> Results:
     """Remake the figures, the report and the exports of an output folder from its `results.json`, without refitting.
 
     Args:
         folder: The folder, or the `results.json` in it.
-        style: "cms", "alice" or "atlas" for that experiment's fonts and axes. No label is added.
+        style: "cms", "alice" or "atlas" for that experiment's fonts and axes.
+        label: An experiment's label above each figure, such as "CMS Preliminary".
         workers: How many processes draw; by default, one per core.
         progress: Show a progress bar.
     """
@@ -57,19 +74,25 @@ def redraw(
     if not (folder / RESULTS).is_file():
         raise FileNotFoundError(f"{folder}: there is no results.json here to draw from")
     with output_folder(folder, (results := load_results(folder)).provenance.inputs) as held:
-        publish(results, held, style, workers, progress)
+        publish(results, held, workers, progress, style, label)
     return results
 
 
 def publish(
-    results: Results, folder: Folder, style: str | None, workers: int | Workers | None, progress: bool
+    results: Results,
+    folder: Folder,
+    workers: int | Workers | None,
+    progress: bool,
+    style: str | None = None,
+    label: str | None = None,
 ) -> None:
     plans, staging = planned_figures(results), folder.staging
     batches = [plans[at : at + FIGURES_PER_JOB] for at in range(0, len(plans), FIGURES_PER_JOB)]
     jobs: list[partial[Any]] = [
         partial(write_hepdata, results, staging / HEPDATA),
         partial(write_root, results, staging / HISTOGRAMS),
-        *(partial(draw_planned, batch, staging / FIGURES, style) for batch in batches),
+        partial(write_tables, results, staging / TABLE_FOLDER),
+        *(partial(draw_planned, batch, Names(results), staging / FIGURES, style, label) for batch in batches),
     ]
     # A handful of figures is not worth the start of a worker.
     with (

@@ -4,13 +4,15 @@ import base64
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from ..results.grouping import by_level, full_name, one_per_link
+from ..results import tables
+from ..results.answer import remarks, sentences
+from ..results.grouping import quantity_at
+from ..results.names import Names
 from ..results.records import Results
-from ..results.wording import correction_method, fraction_source, has_own_reason, measured
+from ..results.wording import STATUS_WORDS, correction_method, fraction_source, measured
 from .breakdown import error_table
 from .figures.catalogue import PlannedFigure
 
@@ -23,25 +25,31 @@ def write_report(results: Results, figures: Sequence[PlannedFigure], figure_fold
     import jinja2
 
     environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=jinja2.PackageLoader(__package__, "pages"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
+    names = Names(results)
     environment.filters |= {
         "measured": measured,
-        "source": fraction_source,
         "method": correction_method,
         "number": lambda value, form: "–" if value is None else format(value, form),
-        "name": partial(full_name, results=results),
-        "has_own_reason": partial(has_own_reason, results=results),
         "picture": lambda plan: _picture(figure_folder / f"{plan.name}.png"),
+        "at": quantity_at,
     }
     environment.globals |= {
-        "error_table": error_table,
-        "links": one_per_link(results),
+        "names": names,
+        "sentences": sentences(results),
+        "remarks": remarks(results),
+        "tables": tables,
+        "status_words": STATUS_WORDS,
+        "fraction_source": partial(fraction_source, names=names),
+        "error_table": partial(error_table, names=names),
         "settings": flattened,
-        "levels": by_level(results),
     }
-    page = environment.from_string(files(__package__).joinpath("report.html").read_text(encoding="utf-8"))
-    path.write_text(page.render(study=results, figures=figures), "utf-8")
+    path.write_text(environment.get_template("page.html").render(study=results, figures=figures), "utf-8")
 
 
 def _picture(path: Path) -> dict[str, Any]:

@@ -79,7 +79,7 @@ def histogram_responses(
     windows: Sequence[Window | None],
 ) -> dict[str, Response]:
     """Those of A and B, for the separating observable and all substructure; none if the system has no response."""
-    tables = dict(zip(catalogue.substructure.values(), system.histograms.values(), strict=True))
+    tables = dict(zip(catalogue.substructure.values(), system.histograms.values(), strict=False))
     for observable, table in tables.items():
         if bool(table.response) != bool(system.response) or (table.response and observable.profile):
             raise InputError(

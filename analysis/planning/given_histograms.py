@@ -2,24 +2,29 @@
 
 from collections import defaultdict
 from contextlib import suppress
+from dataclasses import replace
 from itertools import pairwise, product
 
 import numpy as np
 
 from jettopics.reconstruction import InputError, Observable, read_events
+from jettopics.reconstruction.errors import located
 from jettopics.reconstruction.locations import is_address, is_root
+from jettopics.reconstruction.observables import Axes
 from jettopics.reconstruction.settings import DetectorSettings
 from jettopics.topics import Histogram
-from jettopics.topics.binning import coarsened
+from jettopics.topics.binning import coarsened, joined_bins
 from jettopics.topics.mixture import ALL, KINDS
 from jettopics.topics.smearing import why_not_smearable
 
 from ..histograms import align, as_histogram, read_covariance
+from ..histograms.binning import EDGE_TOLERANCE, are_whole
 from ..histograms.sources import has_pt_axis
-from ..histograms.table import understood
+from ..histograms.table import holds_counts, understood
 from ..study.model import Study, System, TableMeaning
+from ..study.validation import folded
 from .files import Inputs
-from .observables import CLASSIFIER, Catalogue
+from .observables import CLASSIFIER, Catalogue, stated_bins
 from .records import HistogramSample, Window
 
 # The role and the kind of jet of each key of a table of substructure histograms.
@@ -42,9 +47,13 @@ def _windows(inputs: Inputs, study: Study, system: System) -> tuple[list[Window 
 
 def histogram_samples(
     inputs: Inputs, study: Study, system: System, catalogue: Catalogue
-) -> tuple[dict[str, HistogramSample], list[Window | None], list[str]]:
-    """The samples, each observable's on common bins; their windows of pT; and how each table was understood."""
+) -> tuple[dict[str, HistogramSample], list[Window | None], list[str], list[str]]:
+    """The samples, each observable's on common bins; their windows of pT; and how each table was understood.
+
+    That is among the notes for a table that could have been meant otherwise, and among the details for plain counts.
+    """
     observable, *others = catalogue.separating.values()
+    stated = stated_bins(study.analysis)
     for wrong, cause in (
         (others, "histograms hold one observable, not several"),
         (
@@ -54,6 +63,10 @@ def histogram_samples(
         (observable is CLASSIFIER, "the classifier needs single jets, which histograms do not hold"),
         (system.sideband and system.histograms, "subtract the sideband from A and its substructure yourself"),
         (system.background and system.histograms, "subtract the background from these histograms yourself"),
+        (
+            system.response and stated.keys() & map(folded, catalogue.all),
+            "corrected histograms have the true bins of their responses, and take no analysis.bins",
+        ),
         (system.cut or system.cuts, "a cut needs single jets, and cannot act on histograms"),
         (
             any(map(is_address, system.a + system.b)),
@@ -64,7 +77,8 @@ def histogram_samples(
             raise InputError(cause)
 
     windows, follows_pt = _windows(inputs, study, system)
-    names, notes = {}, []
+    names: dict[str, str] = {}
+    tables: dict[str, Histogram] = {}
     read: dict[str | None, dict[tuple[str, int, str], tuple[str, Histogram]]] = defaultdict(dict)
     for role, sources in system.samples.items():
         names[role], bins = _separating(inputs, sources, observable, system.meaning, tuple(windows))
@@ -80,10 +94,12 @@ def histogram_samples(
             )
             for kind, histogram in zip(KINDS, labelled if role in ("a", "b") else (), strict=False):
                 read[None][role, pt_bin, kind] = f"the {kind}s of {names[role]}", histogram
-        notes.append(f"{names[role]} is read as {understood(read[None][role, 0, ALL][1])}.")
+        tables[names[role]] = read[None][role, 0, ALL][1]
     for (name, demixed), files in zip(
-        catalogue.substructure.items(), system.histograms.values(), strict=True
+        catalogue.substructure.items(), system.histograms.values(), strict=False
     ):
+        if demixed.y_edges is not None:
+            raise InputError(f"{name} has two axes, so it needs single jets")
         options = {"values_are_densities": bool(demixed.profile), "whole_numbers": demixed.counting}
         for key, source in files.model_dump(include=set(PLACES), exclude_none=True).items():
             bins = inputs.histograms(
@@ -91,8 +107,11 @@ def histogram_samples(
             )
             for pt_bin, (histogram,) in enumerate(bins):
                 read[name][PLACES[key][0], pt_bin, PLACES[key][1]] = source, histogram
-            notes += [f"{inputs.shown(source)[0]} is read as {understood(bins[0][0])}."] * (key in ("a", "b"))
+            if key in ("a", "b"):
+                tables[inputs.shown(source)[0]] = bins[0][0]
 
+    if observable.name in catalogue.substructure:
+        read.setdefault(observable.name, read[None])
     samples = {role: HistogramSample(name, {}, follows_pt) for role, name in names.items()}
     for read_name, found in read.items():
         aligned = align(
@@ -102,13 +121,34 @@ def histogram_samples(
             raise InputError(
                 f"{names['a']}: its bins are narrower than 1, so it is no {observable.name}; name its observable"
             )
+        if read_name and (axes := stated.get(folded(read_name))):
+            with located(f"analysis.bins.{read_name}"):
+                aligned = [_in_bins(one, axes, catalogue.substructure[read_name].counting) for one in aligned]
         for (role, pt_bin, kind), histogram in zip(found, coarsened(aligned), strict=True):
             samples[role].histograms[pt_bin, kind, read_name] = histogram
     for sample, pt_bin in product(samples.values(), range(len(windows))):
         histogram, sigma = sample.histograms[pt_bin, ALL, None], max(catalogue.smearings[observable.name])
         if sigma and (obstacle := why_not_smearable(histogram, sigma)):
             raise InputError(f"{sample.name}: {obstacle}")
-    return samples, windows, notes
+    details = {name: f"{name} is read as {understood(one)}." for name, one in tables.items()}
+    doubtful = [name for name in dict.fromkeys(names.values()) if not holds_counts(tables[name])]
+    notes = [f"{details.pop(name)} If that is wrong, state its kind, values or errors." for name in doubtful]
+    return samples, windows, notes, list(details.values())
+
+
+def _in_bins(histogram: Histogram, axes: Axes, counting: bool) -> Histogram:
+    """With its bins joined into wider ones, and those beyond them into an underflow and an overflow."""
+    if len(axes) > 1:
+        raise InputError("a histogram has one axis")
+    edges, inner = axes[0] - 0.5 * (counting and are_whole(axes[0])), histogram.inner
+    starts = np.abs(histogram.edges - edges[:, None]).argmin(axis=1).clip(inner.start, inner.stop)
+    if (off := np.abs(histogram.edges[starts] - edges) > EDGE_TOLERANCE * histogram.widths.min()).any():
+        raise InputError(
+            f"the histograms have no edge at {axes[0][off][0]:g}, and their bins can only be joined"
+        )
+    bins = len(histogram.values)
+    joined = joined_bins(histogram, np.unique([0, *starts[starts < bins]]))
+    return replace(joined, underflow=starts[0] > 0, overflow=starts[-1] < bins)
 
 
 def _separating(

@@ -35,6 +35,7 @@ class JetSource:
         info: The merged record; other people's trees have none.
         notes: What the user should know of how they are read.
         left_out: How many jets the last reading has left out, by the reason.
+        counted: The expression by which a tree gives the multiplicity, or the true one if it has that.
     """
 
     parts: Mapping[str, tuple[Callable[[Sequence[str]], Iterator[ak.Array]], float, int]]
@@ -43,6 +44,7 @@ class JetSource:
     info: NtupleInfo | None = None
     notes: tuple[str, ...] = ()
     left_out: Counter[str] = field(default_factory=Counter)
+    counted: str | None = None
 
     def chunks(self, columns: Sequence[str]) -> Iterator[ak.Array]:
         """The jets with at least these columns."""

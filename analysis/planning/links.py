@@ -39,7 +39,7 @@ def has_holes(system: SystemPlan) -> bool:
     )
 
 
-def _is_ours(system: SystemPlan) -> bool:
+def is_ours(system: SystemPlan) -> bool:
     return any(info.source.get("generator") for info in _records(system))
 
 
@@ -66,12 +66,14 @@ def _target(study: Study, system: SystemPlan, systems: Sequence[SystemPlan]) -> 
     if system.background != "none" and not has_medium(system):
         return next(other for other in systems if other.place == (system.name, "none"))
     if not has_medium(system):
-        wanted = _is_ours(system) and has_background(system)
+        wanted = is_ours(system) and has_background(system)
         vacuum = [other for other in vacuum if wanted and not has_background(other)]
     # A system of other people's files may have a medium that it does not record, so it counts only as a baseline.
-    vacuum = [other for other in vacuum if other.name in study.baselines or _is_ours(other)]
+    baselines = study.baselines_of(system.name) or study.baselines
+    is_paired = bool(study.systems[system.name].baseline)
+    vacuum = [other for other in vacuum if other.name in baselines or (is_ours(other) and not is_paired)]
     vacuum.sort(
-        key=lambda other: (has_background(other) != has_background(system), other.name not in study.baselines)
+        key=lambda other: (has_background(other) != has_background(system), other.name not in baselines)
     )
     causes = {other: _why_not_linked(system, other) for other in vacuum}
     found = next((other for other, cause in causes.items() if not cause), None)
@@ -133,7 +135,7 @@ def with_links(study: Study, systems: Sequence[SystemPlan]) -> list[SystemPlan]:
     for system, target in found.items():
         link, is_linked = None, system in wanted and system.fractions is None
         if is_linked and isinstance(target, SystemPlan):
-            ours = _is_ours(system) and _is_ours(target)
+            ours = is_ours(system) and is_ours(target)
             error = study.systems[system.name].normalisation_error
             only_background = (
                 ours and not has_medium(system) and has_background(system) > has_background(target)
@@ -146,13 +148,13 @@ def with_links(study: Study, systems: Sequence[SystemPlan]) -> list[SystemPlan]:
                 study.systems[system.name].initial_state,
             )
         is_target, partons = system in targets, nuclear_partons(system)
-        notes = system.notes
+        details = system.details
         if is_target and not has_medium(system) and partons not in (None, "protons"):
-            notes += (f"It has the partons of {partons}, so that ratios to it show the medium alone.",)
+            details += (f"It has the partons of {partons}, so that ratios to it show the medium alone.",)
         planned.append(
             replace(
                 system,
-                notes=notes,
+                details=details,
                 link=link,
                 unlinked=target if is_linked and isinstance(target, str) else None,
                 is_link_target=is_target,

@@ -13,9 +13,11 @@ import numpy as np
 from jettopics.reconstruction import JetSettings, Observable, standard_observables
 from jettopics.reconstruction.errors import InputError
 from jettopics.reconstruction.features import jet_features
+from jettopics.reconstruction.observables import Axes
 
 from ..results.records import Axis
 from ..study.model import AnalysisSettings
+from ..study.validation import folded
 
 OwnObservable = Observable | Callable[..., Any]
 # Its values depend on both samples, so filling/summing.py makes them, from these features.
@@ -86,14 +88,15 @@ class Catalogue:
 
         Each of the `columns` of a tree is an observable too.
         """
-        known = standard_observables(jets, analysis.charged_pt_min)
+        bins = stated_bins(analysis)
+        known = standard_observables(jets, analysis.charged_pt_min, bins)
         known |= {given.name: given for given in (CLASSIFIER, *own)}
 
         @cache
         def find(name: str) -> Observable:
             if ".py:" in name:
                 return _imported(name)
-            if found := known.get(name) or known.get(name.strip().lower().replace("-", "_")):
+            if found := known.get(name) or known.get(folded(name)):
                 return found
             if name in columns:
                 return Observable(name, itemgetter(name), needs=(name,))
@@ -119,7 +122,16 @@ class Catalogue:
         for name, observable in separating.items():
             if observable.profile:
                 raise InputError(f"{name} is not one number per jet, so it cannot separate topics")
-        if CLASSIFIER in substructure.values():
+        # κ is read from fine bins in any case, so stated ones make a separating observable substructure too.
+        for name, observable in (substructure | separating).items():
+            if axes := bins.get(folded(name)):
+                own_edges = observable.edges if observable.profile else None
+                if own_edges is not None and not np.array_equal(own_edges, axes[0]):
+                    raise InputError(
+                        f"{name} is a profile with edges of its own; change those, or leave them out"
+                    )
+                substructure[name] = observable.in_bins(axes)
+        if any(one.compute is CLASSIFIER.compute for one in substructure.values()):
             raise InputError("the classifier can separate topics, but it cannot be demixed as substructure")
         if unknown := set(analysis.smearing_of) - set(separating):
             raise InputError(
@@ -142,11 +154,31 @@ class Catalogue:
     def all(self) -> dict[str, Observable]:
         return self.separating | self.substructure
 
+    @property
+    def bins(self) -> list[Any]:
+        """All that decides the bins of the substructure."""
+        return [
+            (name, one.stretches, [edges.tolist() for edges in (one.edges, one.y_edges) if edges is not None])
+            for name, one in self.substructure.items()
+        ]
+
     def axes(self) -> dict[str, Axis]:
         return {
-            name: Axis(title=observable.title or name.replace("$", r"\$"), profile=observable.profile)
-            for name, observable in self.all.items()
+            name: Axis(
+                title=one.title or name.replace("$", r"\$"),
+                profile=one.profile,
+                y_title=one.y_title,
+                words=one.words or name.replace("_", " "),
+            )
+            for name, one in self.all.items()
         }
+
+
+def stated_bins(analysis: AnalysisSettings) -> dict[str, Axes]:
+    """By the folded names of the observables, of which your own may be given with their files."""
+    return {
+        folded(name.rsplit(".py:")[-1]): tuple(map(np.array, axes)) for name, axes in analysis.bins.items()
+    }
 
 
 def missing_columns(observable: Observable, columns: frozenset[str]) -> list[str]:

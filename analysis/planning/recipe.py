@@ -14,6 +14,7 @@ from jettopics.reconstruction import InputError, JetSettings, NtupleInfo
 from jettopics.reconstruction.fast_simulation import Detector
 from jettopics.reconstruction.info import GENERATING_CODE, package_versions
 from jettopics.reconstruction.recutting import RECUTS
+from jettopics.reconstruction.settings import WITH_BOSON
 
 from ..runtime.digests import derived_seed, digest, file_digest
 from ..runtime.text import slug
@@ -26,7 +27,7 @@ USUAL_ISOLATION = 5.0
 
 def check_threshold(generator: GeneratorSettings, selection: JetSettings, process: Process) -> None:
     """Refuse cuts that no jet can pass, and a window below the default p̂T threshold, which would lack most jets."""
-    has_boson = process != "dijet"
+    has_boson = process in WITH_BOSON
     # A jet or photon has at most the energy of a beam.
     energy = max(selection.pt[0] * math.cosh(min(selection.eta_min, 20)), selection.photon_pt_min * has_boson)
     if energy >= generator.sqrt_s / 2:

@@ -16,7 +16,7 @@ from jettopics.topics import EstimatorSettings, Histogram
 from jettopics.topics.correction import Response
 from jettopics.topics.uncertain import Alternative
 
-from ..results.records import Level, Provenance
+from ..results.records import Axis, Description, Level, Provenance
 from ..runtime.digests import derived_seed, digest
 from ..study.model import CorrectionSettings
 from .jet_sources import JetSource, ntuple_columns
@@ -131,6 +131,7 @@ class SystemPlan:
     calibration: str | None
     seed: int
     notes: tuple[str, ...]
+    details: tuple[str, ...]
     picobarn: Mapping[str, float]
     fractions: np.ndarray | None
     link: Link | None = None
@@ -200,7 +201,7 @@ class SystemPlan:
     def key(self) -> str:
         """A digest of all that decides its sums. The estimator and the purity do not."""
         samples = {role: sample.key for role, sample in self.samples.items()}
-        observables = list(self.observables.substructure), self.observables.charged_pt_min
+        observables = self.observables.bins, self.observables.charged_pt_min
         separation = (
             self.estimator.min_separation
             if {CLASSIFIER.name, POOLED_CLASSIFIER} & dict(self.blocks).keys()
@@ -237,6 +238,8 @@ class Plan:
     Attributes:
         systems: The nominal ones first, then those of each variation.
         requests: The samples to generate.
+        baselines: Those by which each system is divided.
+        descriptions: What each system is, for the reader; and `axes`, what each observable is.
         spectra: Whether there are bins of pT, and so spectra and R_AA.
         provenance: The record of the study, as far as it is known before any event is made.
         files: Those on this machine that it reads.
@@ -244,7 +247,9 @@ class Plan:
 
     systems: tuple[SystemPlan, ...]
     requests: tuple[SampleRequest, ...]
-    baselines: tuple[str, ...]
+    baselines: Mapping[str, tuple[str, ...]]
+    descriptions: Mapping[str, Description]
+    axes: Mapping[str, Axis]
     spectra: bool
     provenance: Provenance
     files: tuple[Path, ...]

@@ -10,12 +10,12 @@ from jettopics.reconstruction.fast_simulation import check_detector
 from jettopics.reconstruction.recutting import RECUTS, envelope
 from jettopics.reconstruction.settings import NO_LIMIT, DetectorSettings
 
+from ..results.names import PROCESS_NAMES
 from ..study.model import SimulationSettings, Study, System
 from ..study.validation import validated
 from .recipe import Recipe, SampleRequest, check_threshold, with_isolation, with_nucleus
 from .records import MEASURED_REACH, Background, JetSample
 
-BOSON_NAMES = {"gamma-jet": "γ+jet", "z-jet": "Z+jet"}
 Place = tuple[str | None, str, Background]
 """A variation or None, a system, and a background."""
 
@@ -27,7 +27,7 @@ def backgrounds(study: Study, system: System) -> tuple[Background, ...]:
 def _roles(study: Study) -> dict[str, tuple[str, str, Process]]:
     """For each role: the sample's name, the name of its stream of seeds and of its file, and its process."""
     return {
-        "a": (BOSON_NAMES[study.process], study.process, study.process),
+        "a": (PROCESS_NAMES[study.process], study.process, study.process),
         "b": ("dijet", "dijet", "dijet"),
         "third": ("forward dijet", "forward dijet", "dijet"),
     }
@@ -42,11 +42,14 @@ def _generator(study: Study, name: str) -> GeneratorSettings:
         return with_nucleus(study.generator.model_copy(update=stated[0] | stated[-1]), system.medium)
 
     media = {title: other for title, other in study.systems.items() if other.medium and not system.medium}
-    linked = {title: other for title, other in media.items() if other.link == name}
-    if not linked or name in study.baselines:
-        linked |= {
-            title: other for title, other in media.items() if other.link is None and not other.fractions
-        }
+    linked = {title: other for title, other in media.items() if (other.link or other.baseline) == name}
+    linked |= {
+        title: other
+        for title, other in media.items()
+        if other.link is None
+        and not (other.fractions or other.baseline)
+        and (not linked or name in study.baselines_of(title))
+    }
     if len(wanted := {beams(other, system) for other in linked.values()}) > 1:
         raise InputError(
             f"{' and '.join(linked)} have different partons, and {name} can carry only one kind as their baseline; "

@@ -1,6 +1,6 @@
 """Making the plan. Whatever the settings and the inputs' records show to be wrong is found here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from itertools import pairwise, product
@@ -20,15 +20,24 @@ from jettopics.topics.uncertain import Alternative
 
 from ..study.loading import load_study
 from ..study.model import AnalysisSettings, Study, System, TableMeaning
-from ..study.validation import validated
+from ..study.validation import folded, validated
 from ..study.variations import variations, varied_studies
 from .comparability import VARIED, why_no_variation, why_not_demixed, why_not_divided
 from .corrections import check_correctable, histogram_responses, true_columns, twin_systems
+from .descriptions import axes, descriptions
 from .files import InputFile, Inputs
 from .given_histograms import histogram_samples
 from .given_jets import jet_sample
 from .links import with_links
-from .observables import CLASSIFIER, Catalogue, OwnObservable, as_observable, missing_columns, named_columns
+from .observables import (
+    CLASSIFIER,
+    Catalogue,
+    OwnObservable,
+    as_observable,
+    missing_columns,
+    named_columns,
+    stated_bins,
+)
 from .provenance import provenance
 from .recipe import SampleRequest
 from .records import Background, HistogramSample, JetSample, Plan, SystemPlan, Window
@@ -74,11 +83,20 @@ def plan(
             systems += with_links(varied, twins)
     _check_cuts_act(studies, systems)
     spectra = bool(study.analysis.pt_bins)
-    _check_baselines([system for system in systems if not system.beside], study.baselines, spectra)
+    baselines = {name: study.baselines_of(name) for name in study.systems}
+    _check_baselines([system for system in systems if not system.beside], baselines, spectra)
+    _check_bins_act(study.analysis, systems)
     sources = (sample.source for samples in generated.values() for sample in samples.values())
     requests = tuple(dict.fromkeys(source for source in sources if isinstance(source, SampleRequest)))
     return Plan(
-        tuple(systems), requests, study.baselines, spectra, provenance(studies, systems, inputs), inputs.local
+        systems=tuple(systems),
+        requests=requests,
+        baselines=baselines,
+        descriptions=descriptions(study, nominal, inputs),
+        axes=axes(study, nominal, inputs),
+        spectra=spectra,
+        provenance=provenance(studies, systems, inputs),
+        files=inputs.local,
     )
 
 
@@ -148,7 +166,8 @@ def _system(
         )
         for role in "ab" if system.response else ():
             samples[f"response_{role}"] = jet_sample(inputs, study, system, role, wanted, system.response)
-        catalogue, notes = _observables_of_jets(analysis, samples, own, demanded)
+        catalogue, details = _observables_of_jets(analysis, samples, own, demanded)
+        notes = list(_classifier_notes(samples)) if CLASSIFIER in catalogue.separating.values() else []
         simulation = {role: samples.pop(role) for role in list(samples) if role.startswith("response_")}
         info = samples["a"].source.info
         is_particle_level = bool(info and not info.source.get("detector"))
@@ -159,7 +178,7 @@ def _system(
     else:
         given = analysis.model_copy(update={"substructure": tuple(system.histograms)})
         catalogue = Catalogue.of(given, validated(JetSettings, study.cuts), own, binned=True)
-        samples, windows, notes = histogram_samples(inputs, study, system, catalogue)
+        samples, windows, notes, details = histogram_samples(inputs, study, system, catalogue)
         responses = histogram_responses(inputs, system, samples, catalogue, windows)
         is_particle_level = samples["a"].histograms[0, ALL, None].unfolded
         lacking = [wanted for wanted in analysis.substructure if demanded and wanted not in catalogue.all]
@@ -186,6 +205,7 @@ def _system(
         calibration=system.calibration,
         seed=study.seed,
         notes=tuple(notes),
+        details=tuple(details),
         picobarn={role: 1 / weight for role, weight in zip("ab", system.luminosity or (), strict=False)},
         fractions=_stated_fractions(name, system, len(windows)),
         background_scale=system.background.scale if system.background else (1, 1),
@@ -226,14 +246,15 @@ def _observables_of_jets(
                 raise InputError(problem)
             if catalogue.substructure.pop(name, None):
                 notes.append(f"Left out: {problem}.")
-    columns = frozenset.intersection(*(sample.columns for sample in samples.values()))
-    if CLASSIFIER in catalogue.separating.values() and "constituent_pt" not in columns:
-        notes.append("The classifier has no constituents to learn from, only the jets' own columns.")
-        if unknown := [name for name in ("pt", "eta") if name not in columns]:
-            notes.append(
-                f"The samples could not be balanced in {' and '.join(unknown)}, which they do not hold."
-            )
     return catalogue, notes
+
+
+def _classifier_notes(samples: Mapping[str, JetSample]) -> Iterator[str]:
+    columns = frozenset.intersection(*(sample.columns for sample in samples.values()))
+    if "constituent_pt" not in columns:
+        yield "The classifier has no constituents to learn from, only the jets' own columns."
+        if unknown := [name for name in ("pt", "eta") if name not in columns]:
+            yield f"The samples could not be balanced in {' and '.join(unknown)}, which they do not hold."
 
 
 def _check_system(system: SystemPlan, nominal: SystemPlan, stated: set[str]) -> None:
@@ -271,9 +292,17 @@ def _check_cuts_act(studies: Mapping[str | None, Study], systems: Sequence[Syste
             )
 
 
-def _check_baselines(systems: Sequence[SystemPlan], baselines: Sequence[str], spectra: bool) -> None:
-    for system, baseline in product(systems, [one for one in systems if one.name in baselines]):
-        if system.name in baselines or system.variation != baseline.variation:
+def _check_bins_act(analysis: AnalysisSettings, systems: Sequence[SystemPlan]) -> None:
+    measured = dict.fromkeys(name for system in systems for name in system.observables.all)
+    if idle := sorted(stated_bins(analysis).keys() - map(folded, measured)):
+        raise InputError(f"analysis.bins names {idle[0]}, and the study measures only {', '.join(measured)}")
+
+
+def _check_baselines(
+    systems: Sequence[SystemPlan], baselines: Mapping[str, Sequence[str]], spectra: bool
+) -> None:
+    for system, baseline in product(systems, systems):
+        if baseline.name not in baselines[system.name] or system.variation != baseline.variation:
             continue
         if cause := why_not_divided(system, baseline, spectra):
             raise InputError(

@@ -88,6 +88,7 @@ def tree_source(
         digest([(file.digest, file.inner) for file in files], branches, truth),
         notes=tuple(notes),
         left_out=left_out,
+        counted=(truth or branches).multiplicity,
     )
 
 

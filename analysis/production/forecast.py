@@ -16,13 +16,13 @@ TRIAL_JETS = 25
 # A lower yield means that the scatterings are drawn far from the window.
 WASTEFUL_EVENTS_PER_JET = 300
 _WARM_UP = Shard(index=0, first_event=0, events=5)
-_warm: set[str] = set()
+_warm: set[Recipe] = set()
 
 
 def timed(make: Callable[[Recipe, Shard], Ntuple], recipe: Recipe, shard: Shard) -> tuple[Ntuple, float]:
     """The shard, and its CPU-seconds without what a process pays only once: imports, tables and compilation."""
-    if recipe.stream not in _warm:
-        _warm.add(recipe.stream)
+    if recipe not in _warm:
+        _warm.add(recipe)
         shard_jets(recipe, _WARM_UP)
     start, compiling = time.thread_time(), [0.0]
     with install_timer("numba:compiler_lock", compiling.append):

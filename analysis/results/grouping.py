@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
-from jettopics.topics import Quantity
+from jettopics.topics import Binned, Quantity, Unfolded
 
 from ..runtime.text import slug
-from .records import Entry, Refusal, Result, Results
+from .names import pt_window
+from .records import Entry, Ratios, Refusal, Result, Results
 
 # File systems allow 255 characters, and a scratch file adds some.
 LONGEST_NAME = 150
@@ -28,10 +29,10 @@ def unique_slugs(names: Iterable[str], longest: int = LONGEST_NAME) -> list[str]
 
 
 def full_name(entry: Entry, results: Results, *, with_pt: bool = True) -> str:
-    """An entry's title, with its pT bin and observable where the study has several, and with its baseline."""
+    """What an entry's files and tables are named after: its title, pT bin, observable and baseline, as needed."""
     parts = [entry.title]
     if with_pt and entry.pt and len({result.pt for result in results.results}) > 1:
-        parts.append(f"{entry.pt[0]:g}–{entry.pt[1]:g} GeV")
+        parts.append(pt_window(entry.pt))
     if len({result.observable for result in results.results}) > 1:
         parts.append(entry.observable)
     return ", ".join(parts) + (f" over {entry.baseline}" if hasattr(entry, "baseline") else "")
@@ -43,6 +44,11 @@ def quantity_at(entry: Entry, path: str) -> Quantity | None:
     for step in path.split("."):
         found = found.get(step) if isinstance(found, dict) else found and getattr(found, step)
     return found
+
+
+def curves_of(found: Unfolded | Ratios) -> dict[str, Binned]:
+    """Those of the topics, the samples and the labelled jets, as far as it has them."""
+    return {key: curve for key, curve in vars(found).items() if isinstance(curve, Binned)} | found.labelled
 
 
 def grouped[AnyEntry: Entry](

@@ -3,6 +3,7 @@
 import math
 
 from jettopics.topics import Quantity
+from jettopics.topics.kappa_errors import KAPPA
 from jettopics.topics.matching import MATCHING
 
 from .records import Refusal, Result
@@ -11,7 +12,7 @@ from .records import Refusal, Result
 FEW_JETS = 1000
 _FACTOR = 4
 # A smaller gain is not worth that many jets.
-_WORTHWHILE = 0.85
+WORTHWHILE = 0.85
 
 
 def answers(result: Result) -> dict[str, Quantity]:
@@ -28,7 +29,7 @@ def error_with(quantity: Quantity, factor: float) -> float:
     """
     parts = dict(quantity.assumptions)
     falling = quantity.stat**2 + parts.pop(MATCHING.name, 0) ** 2
-    parts.pop("κ", 0)
+    parts.pop(KAPPA, 0)
     fixed = math.hypot(*parts.values(), *quantity.systematics.values()) ** 2
     rest = max(quantity.error**2 - falling - fixed, 0)
     return min(math.sqrt(falling / factor + rest / math.sqrt(factor) + fixed), quantity.error)
@@ -41,24 +42,39 @@ def effective_jets(entry: Result | Refusal) -> float | None:
     return None
 
 
+def _has_few_jets(entry: Result | Refusal) -> bool:
+    jets = effective_jets(entry)
+    return bool(jets and jets < (FEW_JETS if isinstance(entry, Refusal) else FEW_JETS / _FACTOR))
+
+
+def _worst(result: Result) -> tuple[str, Quantity]:
+    return max(answers(result).items(), key=lambda named: named[1].error)
+
+
+def more_jets_help(entry: Result | Refusal) -> bool:
+    if _has_few_jets(entry) or isinstance(entry, Refusal):
+        return _has_few_jets(entry)
+    _, worst = _worst(entry)
+    return error_with(worst, _FACTOR) < WORTHWHILE * worst.error
+
+
 def outlook(entry: Result | Refusal) -> str | None:
     """About how many jets it would take to do better."""
     jets = effective_jets(entry)
-    if jets and jets < FEW_JETS and (isinstance(entry, Refusal) or jets < FEW_JETS / _FACTOR):
+    if jets and _has_few_jets(entry):
         return (
             f"Topics take about {FEW_JETS:,} effective jets a sample or more, "
             f"which is {rounded(FEW_JETS / jets)} times as many as the smaller one has."
         )
     if isinstance(entry, Refusal):
         return None
-    name, worst = max(answers(entry).items(), key=lambda named: named[1].error)
-    better = error_with(worst, _FACTOR)
+    name, worst = _worst(entry)
     if not worst.error:
         return None
     more = f"{_FACTOR} times the jets" + (
         f" ({rounded(_FACTOR * jets)} effective ones a sample)" if jets else ""
     )
-    gain = "only " * (better > _WORTHWHILE * worst.error)
+    gain, better = "only " * (not more_jets_help(entry)), error_with(worst, _FACTOR)
     return f"{more} would {gain}take the error of {name} from {worst.error:.3f} to about {better:.3f}."
 
 

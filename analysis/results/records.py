@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -17,6 +17,9 @@ from jettopics.topics.matching import Matching
 
 from ..runtime.text import describe
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 FORMAT = 2
 Method = Literal["anchors", "linked", "given"]
 Level = Literal["particle", "detector"]
@@ -27,10 +30,40 @@ class Record(BaseModel):
 
 
 class Axis(Record):
-    """An observable's axis label and, for a profile, that of its other axis, as matplotlib takes them."""
+    """An observable's labels, as matplotlib takes them.
+
+    Attributes:
+        profile: That of its values, if they are means per jet.
+        y_title: That of its second axis, if it has one.
+        words: What a sentence calls it, as plain text.
+    """
 
     title: str
     profile: str | None = None
+    y_title: str | None = None
+    words: str | None = None
+
+
+class Description(Record):
+    """What a system is, as far as that is known. The fields are those of a study's table `about`.
+
+    Attributes:
+        collision: Such as "pp" or "PbPb".
+        charged: Whether the jets are made of charged particles.
+    """
+
+    name: str
+    a: str | None = None
+    b: str | None = None
+    source: str | None = None
+    collision: str | None = None
+    sqrt_s: float | None = None
+    centrality: tuple[float, float] | None = None
+    radius: float | None = None
+    charged: bool = False
+    eta_min: float = 0
+    eta_max: float | None = None
+    label: str | None = None
 
 
 class Estimate(Record):
@@ -160,6 +193,8 @@ class Entry(Record):
     """What was measured. `pt` is None where the inputs do not say.
 
     Attributes:
+        notes: What the reader should check or do.
+        details: How the numbers came about, which asks for nothing.
         method: Where the fractions come from: the system's own anchors, a link to a baseline, or the study file.
         level: Whether the detector's effects are still in the numbers. Files of format 1 do not say.
     """
@@ -172,6 +207,7 @@ class Entry(Record):
     status: Literal[Status, "refused"]
     reason: str | None = None
     notes: tuple[str, ...] = ()
+    details: tuple[str, ...] = ()
     method: Method = "anchors"
     level: Level | None = None
 
@@ -198,11 +234,14 @@ class Entry(Record):
 
     @property
     def title(self) -> str:
-        """The system, and how it was treated, in words."""
-        treatment = [f"smeared by {self.smearing:g}"] * bool(self.smearing) + ["embedded"] * (
+        """The system's key, and how it was treated. Files are named after it."""
+        return ", ".join([self.system, *self.treatment])
+
+    @property
+    def treatment(self) -> list[str]:
+        return [f"smeared by {self.smearing:g}"] * bool(self.smearing) + ["embedded"] * (
             self.background != "none"
         )
-        return ", ".join([self.system, *treatment])
 
 
 class Result(Entry):
@@ -254,6 +293,11 @@ class Result(Entry):
         return f"<Result {self.title}, {self.observable}: {answer}>"
 
     __str__ = __repr__
+
+    def _repr_html_(self) -> str:
+        from .notebook import result_html
+
+        return result_html(self)
 
 
 class Refusal(Entry):
@@ -388,6 +432,7 @@ class Results(Record):
     format: int = FORMAT
     provenance: Provenance
     axes: dict[str, Axis]
+    systems: dict[str, Description] = {}
     results: tuple[Annotated[Result | Refusal, Field(discriminator="status")], ...]
     modification: tuple[Modification, ...] = ()
     raa: tuple[Raa, ...] = ()
@@ -409,13 +454,34 @@ class Results(Record):
 
     __str__ = __repr__
 
-    def find(self, system: str | None = None, **others: Any) -> Result | Refusal:
-        """The first result with these fields, as in `find("pbpb", smearing=11)`."""
-        wanted = others if system is None else {"system": system, **others}
-        for result in self.results:
-            if all(getattr(result, name) == value for name, value in wanted.items()):
-                return result
-        raise KeyError(f"no result has {wanted}; there are {[result.key[:-1] for result in self.results]}")
+    def _repr_html_(self) -> str:
+        from .notebook import summary_html
+
+        return summary_html(self)
+
+    def select(self, system: str | None = None, **fields: Any) -> Results:
+        """The results, modifications and R_AA with these fields, as in `select("pbpb", pt=(100, 125))`.
+
+        A system goes by its key or its name, and letter case does not matter. `smearing` and `background` that you
+        leave out are none, where there are such results.
+        """
+        from .selecting import selected
+
+        return selected(self, fields if system is None else {"system": system, **fields})
+
+    def find(self, system: str | None = None, **fields: Any) -> Result | Refusal:
+        """The one result that `select` leaves, as in `find("pbpb", smearing=11)`. If there are several, a KeyError."""
+        from .selecting import only_result
+
+        return only_result(self.select(system, **fields))
+
+    def to_pandas(self, table: str = "fractions") -> DataFrame:
+        """A row per result for "fractions", per R_AA for "raa", and per bin for "substructure" and "modification"."""
+        from pandas import DataFrame
+
+        from .rows import table_rows
+
+        return DataFrame(table_rows(self, table))
 
     def to_json(self) -> str:
         return self.model_dump_json() + "\n"

@@ -4,10 +4,13 @@ import math
 
 from jettopics.topics import Quantity
 
+from .names import Names
 from .records import Correction, Entry, Refusal, Result, Results
 
 # An error is seldom known to a tenth of itself, so sides that are closer than that count as equal.
 ASYMMETRY_SHOWN = 0.1
+# It is κ that is an upper limit. What follows from it is known within its interval, and perhaps not at its centre.
+STATUS_WORDS = {"ok": "ok", "upper-limit": "range only", "unreliable": "unreliable", "refused": "refused"}
 
 
 def _errors(quantity: Quantity, form: str, unit: float = 1) -> str:
@@ -17,29 +20,38 @@ def _errors(quantity: Quantity, form: str, unit: float = 1) -> str:
     return error if up == down or math.isclose(*sides, rel_tol=ASYMMETRY_SHOWN) else f"+{up}/−{down}"
 
 
-def brief(quantity: Quantity | None) -> str:
-    """0.228(13) for 0.228 ± 0.013, and 0.228(+13/−9) for unequal sides."""
-    return "–" if quantity is None else f"{quantity.value:.3f}({_errors(quantity, '.0f', unit=0.001)})"
-
-
-def measured(quantity: Quantity | None) -> str:
-    """The value to three decimals, or to as many more as show two digits of its error."""
+def measured(quantity: Quantity | None, decimals: int = 3) -> str:
+    """The value to so many decimals, or to as many more as show two digits of a small error."""
     if quantity is None:
         return "–"
-    decimals = min(1 - math.floor(math.log10(quantity.error)), 6) if 0 < quantity.error < 0.002 else 3
+    if 0 < quantity.error < 2 * 10**-decimals:
+        decimals = min(1 - math.floor(math.log10(quantity.error)), 6)
     errors = _errors(quantity, f".{decimals}f")
     return f"{quantity.value:.{decimals}f} {errors if '/' in errors else '± ' + errors}".replace("-", "−")
 
 
+def interval(quantity: Quantity) -> str:
+    return f"{quantity.low:.2f} to {quantity.high:.2f}"
+
+
+def percent(share: Quantity, *, as_range: bool = False) -> str:
+    """(34 ± 4)%, (86 +3/−2)% or 72 to 95%."""
+    form = ".0f" if share.error >= 0.02 else ".1f"
+    if as_range:
+        return f"{100 * share.low:{form}} to {100 * share.high:{form}}%"
+    errors = _errors(share, form, unit=0.01)
+    return f"({100 * share.value:{form}} {errors if '/' in errors else '± ' + errors})%"
+
+
 def verdict(entry: Entry) -> str:
     """An entry's status with its reason."""
-    return f"{entry.status.replace('-', ' ').capitalize()}: {entry.reason}"
+    return f"{STATUS_WORDS[entry.status].capitalize()}: {entry.reason}"
 
 
-def fraction_source(result: Result | Refusal) -> str:
+def fraction_source(result: Result | Refusal, names: Names) -> str:
     """Where its fractions come from."""
     if result.link:
-        return f"linked to {result.link.baseline}"
+        return f"linked to {names.system(result.link.baseline).name}"
     return "as stated" if result.method == "given" else "from its own anchors"
 
 

@@ -24,6 +24,7 @@ RESULTS, FIGURES, REPORT, HEPDATA, HISTOGRAMS = (
     "hepdata",
     "histograms.root",
 )
+TABLE_FOLDER = "tables"
 # A writer renews its lock every second. One that has not done so for this long is taken to be dead.
 LEASE_SECONDS = 15.0
 # Seeing that of a lock from another machine takes a little longer. One from this machine is judged at once.
@@ -72,7 +73,7 @@ class Folder:
             first = last = (self.path / RESULTS).stat().st_mtime
             with suppress(OSError):
                 last = max(first, (self.path / REPORT).stat().st_mtime)
-            published = self._files([RESULTS, REPORT, HISTOGRAMS, FIGURES, HEPDATA])
+            published = self._files([RESULTS, REPORT, HISTOGRAMS, FIGURES, HEPDATA, TABLE_FOLDER])
             ntuples = [
                 name for name in self._files(["ntuples"]) if "sha256" not in inputs.get(name, ["sha256"])
             ]

@@ -28,7 +28,7 @@ MAX_BYTES = 1_000_000
 
 _FILE_KEYS = {"a", "b", "third", "sideband", "covariance_a", "covariance_b", "quark", "gluon", "files"}
 _FILE_KEYS |= {"observable", "substructure"}
-_EXPRESSION_TABLES = {"branches", "truth", "cuts"}
+_TABLES_WITHOUT_FILES = {"branches", "truth", "cuts", "about", "bins"}
 _NAMED_TABLES = {"systems", "variations", "histograms"}
 
 
@@ -99,7 +99,7 @@ def _anchored(folder: Path, name: str) -> list[str]:
 
 def with_files(settings: Any, rename: Callable[[str], list[str]], key: str = "") -> Any:
     """The same nested settings, with each file name replaced by the one or more that `rename` gives."""
-    if isinstance(settings, Mapping) and key not in _EXPRESSION_TABLES:
+    if isinstance(settings, Mapping) and key not in _TABLES_WITHOUT_FILES:
         # What a user has named is no key of ours.
         return {
             name: with_files(value, rename, "" if key in _NAMED_TABLES else folded(name))

@@ -18,6 +18,8 @@ from jettopics.topics import EstimatorSettings
 from jettopics.topics.correction import Method
 
 from ..runtime.text import slug
+from .bins import StatedBins
+from .validation import ChangesTo
 
 OneOrMore = BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
 Name = Annotated[str, StringConstraints(pattern=r"^[^\x00-\x1f\x7f]+$", max_length=80)]
@@ -42,8 +44,30 @@ FractionPerBin = Annotated[
 Luminosities = Annotated[tuple[Annotated[float, Field(gt=0)], Annotated[float, Field(gt=0)]], ForBoth]
 
 
+Changes = dict[str, Any]
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class About(Settings):
+    """What report and figures say of the samples, in place of what the inputs tell. It changes no number."""
+
+    name: Name | Literal[""] | None = Field(
+        None,
+        description="The system's name. Unset: from its records and its key; if empty, from its records alone.",
+    )
+    a: Name | None = Field(None, description='The name of the sample that is given as a, such as "γ+jet".')
+    b: Name | None = Field(None, description="That of b.")
+    source: Name | None = Field(None, description='"data", or the name of the generator.')
+    sqrt_s: float | None = Field(None, gt=0, description="The energy of a nucleon pair, in GeV.")
+    centrality: tuple[float, float] | None = Field(None, description="The centrality class, in percent.")
+    radius: float | None = Field(None, gt=0, description="The anti-kt radius.")
+    eta_max: float | None = Field(None, gt=0, description="The largest |η| of a jet.")
+    label: Name | None = Field(
+        None, description='An experiment\'s label above each figure, as in "CMS Preliminary".'
+    )
 
 
 class AnalysisSettings(Settings):
@@ -57,6 +81,11 @@ class AnalysisSettings(Settings):
     substructure: Names = Field(
         ("multiplicity", "shape", "fragmentation", "mass", "zg"), description="The observables to demix."
     )
+    bins: dict[str, StatedBins] = Field(
+        {},
+        description="The bins in which an observable is demixed, by its name: a list of edges, or "
+        "{ low = 0.01, high = 0.8, bins = 12, log = true }. For two axes, a list of two of those.",
+    )
     smearing: Widths = Field(
         (0.0,), description="Widths σ of the N(0, σ) added to a counting observable; a result each."
     )
@@ -66,7 +95,8 @@ class AnalysisSettings(Settings):
         None, min_length=2, max_length=50, description="Edges of jet pT bins, in GeV, for spectra and R_AA."
     )
     baselines: Names | None = Field(
-        None, description="The systems by which all others are divided. Unset: pp, or else the first system."
+        None,
+        description="The systems by which all are divided that name no baseline. Unset: pp, or else the first.",
     )
     match_spectra: bool = Field(
         True,
@@ -178,10 +208,12 @@ class SimulationSettings(Settings):
     """With this table, generated systems pass a fast detector simulation, and other such events correct them."""
 
     detector: Detector = Field("cms", description="Whose tracking efficiency and resolution to imitate.")
-    medium: dict[str, Any] = Field(
+    medium: Annotated[Changes, ChangesTo(MediumSettings)] = Field(
         {}, description="How the media of the correcting events differ from the study's."
     )
-    generator: dict[str, Any] = Field({}, description="How their [generator] differs.")
+    generator: Annotated[Changes, ChangesTo(GeneratorSettings)] = Field(
+        {}, description="How their [generator] differs."
+    )
 
 
 class SubstructureHistograms(TableMeaning):
@@ -239,6 +271,9 @@ class System(TableMeaning):
     calibration: str | None = Field(
         None, description="The system whose labels convert these fractions to parton labels. Unset: this one."
     )
+    baseline: Name | None = Field(
+        None, description="The one system by which this one is divided, in place of analysis.baselines."
+    )
     link: Name | Literal[False] | None = Field(
         None,
         description="The system from whose fractions this one's follow, or false for DEMIX on its own. "
@@ -261,6 +296,7 @@ class System(TableMeaning):
         description="The relative error of σ_A/σ_B over the same in the system of `link`. "
         "Unset: 0.01 if jettopics generated both, or else 0.03.",
     )
+    about: About = About()
     fractions: StatedFractions | None = None
     medium: MediumSettings | None = None
     branches: BranchMap | None = None
@@ -294,7 +330,15 @@ class System(TableMeaning):
         changed = set(
             self.model_dump(
                 exclude_defaults=True,
-                exclude={"calibration", "link", "fractions", "initial_state", "normalisation_error"},
+                exclude={
+                    "about",
+                    "baseline",
+                    "calibration",
+                    "link",
+                    "fractions",
+                    "initial_state",
+                    "normalisation_error",
+                },
             )
         )
         if stray := changed - of_generated if self.generated else changed & of_generated:
@@ -324,15 +368,29 @@ class Variation(Settings):
     source: Name | None = Field(
         None, description="Variations of one source, such as up and down, count once, with the largest shift."
     )
-    generator: dict[str, Any] = Field({}, description="Changes to [generator]; Pythia settings are appended.")
-    medium: dict[str, Any] = Field({}, description="Changes to the medium of every system that has one.")
-    selection: dict[str, Any] = Field({}, description="Changes to [selection].")
-    detector: dict[str, Any] = Field({}, description="Changes to [detector].")
-    embedding: dict[str, Any] = Field({}, description="Changes to [embedding], its subtraction included.")
-    estimator: dict[str, Any] = Field({}, description="Changes to [estimator].")
-    correction: dict[str, Any] = Field({}, description="Changes to [correction].")
-    simulation: dict[str, Any] = Field({}, description="Changes to [simulation].")
-    systems: dict[str, dict[str, Any]] = Field(
+    generator: Annotated[Changes, ChangesTo(GeneratorSettings)] = Field(
+        {}, description="Changes to [generator]; Pythia settings are appended."
+    )
+    medium: Annotated[Changes, ChangesTo(MediumSettings)] = Field(
+        {}, description="Changes to the medium of every system that has one."
+    )
+    selection: Annotated[Changes, ChangesTo(JetSettings)] = Field({}, description="Changes to [selection].")
+    detector: Annotated[Changes, ChangesTo(DetectorSettings)] = Field(
+        {}, description="Changes to [detector]."
+    )
+    embedding: Annotated[Changes, ChangesTo(EmbeddingSettings)] = Field(
+        {}, description="Changes to [embedding], its subtraction included."
+    )
+    estimator: Annotated[Changes, ChangesTo(EstimatorSettings)] = Field(
+        {}, description="Changes to [estimator]."
+    )
+    correction: Annotated[Changes, ChangesTo(CorrectionSettings)] = Field(
+        {}, description="Changes to [correction]."
+    )
+    simulation: Annotated[Changes, ChangesTo(SimulationSettings)] = Field(
+        {}, description="Changes to [simulation]."
+    )
+    systems: Annotated[dict[str, Changes], ChangesTo(dict[str, System])] = Field(
         {}, description="Changes to single systems, such as other files."
     )
 
@@ -354,6 +412,7 @@ class Study(Settings):
     process: Literal["gamma-jet", "z-jet"] = Field(
         "gamma-jet", description="The generated quark-rich sample."
     )
+    about: About = About()
     generator: GeneratorSettings = GeneratorSettings()
     selection: JetSettings = JetSettings()
     selection_keys: tuple[str, ...] = Field(
@@ -372,10 +431,23 @@ class Study(Settings):
     variations: dict[Name, Variation] = Field({}, max_length=100)
 
     @property
-    def baselines(self) -> tuple[str, ...]:
+    def _common_baselines(self) -> tuple[str, ...]:
         if self.analysis.baselines is not None:
             return self.analysis.baselines
-        return (next((name for name in self.systems if name.lower() == "pp"), next(iter(self.systems))),)
+        free = [name for name, system in self.systems.items() if not system.baseline]
+        return tuple([name for name in free if name.lower() == "pp"] or free)[:1]
+
+    @property
+    def baselines(self) -> tuple[str, ...]:
+        """Those of all systems."""
+        paired = (system.baseline for system in self.systems.values() if system.baseline)
+        return tuple(dict.fromkeys([*self._common_baselines, *paired]))
+
+    def baselines_of(self, name: str) -> tuple[str, ...]:
+        """The systems by which this one is divided."""
+        if own := self.systems[name].baseline:
+            return (own,)
+        return () if name in self.baselines else self._common_baselines
 
     @property
     def cuts(self) -> dict[str, Any]:
@@ -403,12 +475,22 @@ class Study(Settings):
     def _is_consistent(self) -> Self:
         named = {
             *self.baselines,
-            *(name for system in self.systems.values() for name in (system.calibration, system.link) if name),
+            *(
+                name
+                for system in self.systems.values()
+                for name in (system.baseline, system.calibration, system.link)
+                if name
+            ),
         }
         if unknown := sorted(named - set(self.systems)):
             raise ValueError(
                 f"the baseline, link or calibration {unknown[0]!r} is none of the systems {list(self.systems)}"
             )
+        for name, system in self.systems.items():
+            if system.baseline == name:
+                raise ValueError(f"the system {name} cannot be its own baseline")
+        if self.about.name:
+            raise ValueError("a name belongs to one system; set systems.NAME.about.name")
         for table, names in {"systems": list(self.systems), "variations": list(self.variations)}.items():
             if len({slug(name) for name in names}) < len(names):
                 raise ValueError(

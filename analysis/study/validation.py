@@ -5,6 +5,7 @@ import json
 import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import reduce
 from typing import Any, Literal, get_args, get_origin
 
@@ -14,11 +15,25 @@ from jettopics.reconstruction.errors import InputError
 
 from ..runtime.text import describe
 
+# As in TOML, a part with a dot in it stands in quotation marks.
+_KEY_PARTS = re.compile(r'"([^"]+)"|([^."]+)')
+
+
+@dataclass(frozen=True)
+class ChangesTo:
+    """Marks a free table whose keys are those of `annotation`, as in a variation."""
+
+    annotation: Any
+
 
 def validated[Model: BaseModel](model: type[Model], *layers: Mapping[str, Any]) -> Model:
-    """The layers, each laid over the last, as a `model`; or a InputError that names the key and the cause."""
+    """The layers, each laid over the last, as a `model`; or an InputError that names the key and the cause."""
+    faults: list[str] = []
+    tables = [_respelt(layer, model, "", faults) for layer in layers]
+    if faults:
+        raise InputError("\n".join(dict.fromkeys(faults)))
     try:
-        return model.model_validate(reduce(merged, (respelt(layer, model) for layer in layers)))
+        return model.model_validate(reduce(merged, tables))
     except ValidationError as error:
         raise InputError(describe(error)) from error
 
@@ -66,29 +81,39 @@ def folded(word: str) -> str:
     return word.strip().casefold().replace("-", "_").replace(" ", "_")
 
 
-def respelt(given: Any, annotation: Any, place: str = "") -> Any:
-    """Settings with their keys and choices spelt as the models spell them."""
+def _respelt(given: Any, annotation: Any, place: str, faults: list[str]) -> Any:
+    """Settings with their keys and choices spelt as the models spell them. Each wrong key is added to `faults`."""
     for kind in alternatives(annotation):
         if get_origin(kind) is Literal:
             for choice in get_args(kind):
                 if isinstance(given, str) and folded(str(choice)) == folded(given):
                     return choice
         elif isinstance(given, Mapping) and get_origin(kind) is dict:
-            return {key: respelt(value, get_args(kind)[1], f"{place}{key}.") for key, value in given.items()}
+            inner = get_args(kind)[1]
+            return {key: _respelt(value, inner, f"{place}{key}.", faults) for key, value in given.items()}
         elif isinstance(given, Mapping):
-            return _respelt_table(given, kind, place)
+            return _respelt_table(given, kind, place, faults)
     return given
 
 
-def _respelt_table(given: Mapping[str, Any], model: type[BaseModel], place: str) -> dict[str, Any]:
-    fields, table = model.model_fields, {}
-    for key, value in given.items():
-        name = folded(key)
-        if name not in fields:
+def _respelt_table(
+    given: Mapping[str, Any], model: type[BaseModel], place: str, faults: list[str]
+) -> dict[str, Any]:
+    fields, plain = model.model_fields, set()
+    table: dict[str, Any] = {}
+    for dotted, value in given.items():
+        key, *inner = [quoted or bare for quoted, bare in _KEY_PARTS.findall(dotted)] or [dotted]
+        if (name := folded(key)) not in fields:
             near = difflib.get_close_matches(name, fields, 2)
             hint = f"did you mean {' or '.join(near)}?" if near else f"the keys here are {', '.join(fields)}"
-            raise InputError(f"{place}{key}: unknown key; {hint}")
-        if name in table:
-            raise InputError(f"{place}{key}: {name} is set twice")
-        table[name] = respelt(value, fields[name].annotation, f"{place}{name}.")
+            faults.append(f"{place}{key}: unknown key; {hint}")
+            continue
+        if name in plain and not inner:
+            faults.append(f"{place}{key}: {name} is set twice")
+        plain |= set() if inner else {name}
+        for part in reversed(inner):
+            value = {part: value}
+        marks = [mark for mark in fields[name].metadata if isinstance(mark, ChangesTo)]
+        annotation = (marks[0] if marks else fields[name]).annotation
+        table[name] = merged(table.get(name), _respelt(value, annotation, f"{place}{name}.", faults))
     return table

@@ -8,7 +8,7 @@ from typing import Any
 from jettopics.reconstruction.errors import InputError, located
 
 from .model import Study, Variation
-from .validation import merged, respelt, validated
+from .validation import merged, validated
 
 PURITY_SOURCE = "photon purity"
 
@@ -18,12 +18,6 @@ def patched(study: Study, changes: Mapping[str, Any]) -> Study:
     stated = study.model_dump(exclude_unset=True, exclude={"selection_keys"})
     systems: dict[str, Any] = {name: {} for name in study.systems}
     return validated(Study, {"systems": systems, **stated, "selection": study.stated_selection}, changes)
-
-
-def with_one_size(study: Study) -> Study:
-    """The study with its `jets` in every generated sample."""
-    systems = {"systems": {name: {"jets": None} for name, system in study.systems.items() if system.jets}}
-    return patched(study, systems | ({"embedding": {"jets": None}} if study.embedding else {}))
 
 
 def sample_sizes(study: Study) -> dict[tuple[str, ...], tuple[int, int]]:
@@ -37,15 +31,24 @@ def sample_sizes(study: Study) -> dict[tuple[str, ...], tuple[int, int]]:
     return {(): study.jets, **own}
 
 
-def resized(study: Study, factor: float) -> Study:
-    """The study with so many times the jets in every sample, and no precision to reach."""
-    changes: dict[str, Any] = {"precision": None}
-    for path, sizes in sample_sizes(study).items():
+def _with_sizes(study: Study, sizes: Mapping[tuple[str, ...], Any], **changes: Any) -> Study:
+    for path, jets in sizes.items():
         table = changes
         for key in path:
             table = table.setdefault(key, {})
-        table["jets"] = [math.ceil(factor * size) for size in sizes]
+        table["jets"] = jets
     return patched(study, changes)
+
+
+def with_one_size(study: Study) -> Study:
+    """The study with its `jets` in every generated sample."""
+    return _with_sizes(study, {path: None for path in sample_sizes(study) if path})
+
+
+def resized(study: Study, factor: float) -> Study:
+    """The study with so many times the jets in every sample, and no precision to reach."""
+    sizes = {path: [math.ceil(factor * size) for size in pair] for path, pair in sample_sizes(study).items()}
+    return _with_sizes(study, sizes, precision=None)
 
 
 def variations(study: Study) -> dict[str, Variation]:
@@ -75,7 +78,7 @@ def varied_studies(study: Study) -> dict[str, Study]:
 
 
 def _varied(study: Study, variation: Variation) -> Study:
-    changes = respelt(variation.model_dump(exclude={"source", "medium"}, exclude_defaults=True), Study)
+    changes = variation.model_dump(exclude={"source", "medium"}, exclude_defaults=True)
     if unknown := set(variation.systems) - set(study.systems):
         raise InputError(f"there is no system {sorted(unknown)[0]!r}")
     for table in ("embedding", "simulation"):

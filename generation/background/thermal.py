@@ -11,8 +11,9 @@ from jettopics.generation.background.settings import BackgroundSettings
 from jettopics.generation.medium.geometry import Collisions
 from jettopics.generation.settings import MediumSettings
 from jettopics.reconstruction.compiling import CACHE
+from jettopics.reconstruction.events import PHOTON
 
-PHOTON, NEUTRAL_PION = 22, 111
+NEUTRAL_PION = 111
 
 # The middle of each centrality class, and its dN_ch/dη at 5.02 TeV (ALICE, arXiv:1512.06104, table 1).
 _CENTRALITY = (2.5, 7.5, 15, 25, 35, 45, 55, 65, 75)

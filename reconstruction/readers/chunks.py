@@ -62,6 +62,7 @@ class Chunk:
         sqrt_s: The energy of a nucleon pair, if the file has beams.
         pthat: The pT of the hard scatterings, of those events that record it.
         run: The word by which our own files name their settings.
+        generator: The program that made them, if the file tells.
     """
 
     particles: Particles
@@ -75,6 +76,7 @@ class Chunk:
     sqrt_s: float | None = None
     pthat: Sequence[float] = ()
     run: str | None = None
+    generator: str | None = None
 
     @property
     def roles(self) -> np.ndarray:
@@ -116,6 +118,7 @@ def gather_batches(chunks: Iterable[Chunk], charged: bool) -> Iterator[EventBatc
             notes=tuple(dict.fromkeys(notes)),
             sqrt_s=next(filter(None, (chunk.sqrt_s for chunk in group)), None),
             run=group[0].run,
+            generator=group[0].generator,
             pthat=tuple(pt for chunk in group for pt in chunk.pthat),
         )
         first_event += len(weight)

@@ -101,11 +101,11 @@ class _Reader:
         )
         chunk = record.chunk(weight, cross_section, notes + unit_notes, jewel=jewel)
         attribute = b"".join(map(block.line, block.rows("A")[:1]))
-        return (
-            replace(chunk, run=attribute.split()[-1].decode(errors="replace"))
-            if attribute.startswith(RUN_ATTRIBUTE)
-            else chunk
-        )
+        if attribute.startswith(RUN_ATTRIBUTE):
+            return replace(chunk, run=attribute.split()[-1].decode(errors="replace"), generator="Pythia 8")
+        # A line "T name\|version\|description" names a tool, and the generator comes first.
+        tool = b"".join(map(block.line, block.rows("T")[:1]))[2:].split(b"\\|")[0].decode(errors="replace")
+        return replace(chunk, generator="JEWEL" if jewel else tool.strip()[:40] or None)
 
     def _over_channels(self, block: TextBlock, events: np.ndarray) -> float | None:
         """JEWEL runs pp, pn, np and nn in turn, and numbers the events of each from 1.

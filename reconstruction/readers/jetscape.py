@@ -69,6 +69,7 @@ def read(path: Path, weight: str | None) -> Iterator[Chunk]:
             cross_section,
             notes,
             pthat=list(filter(None, pthat)),
+            generator="JETSCAPE",
         )
     if footer_due:
         raise InputError("the file is cut: it ends without the sigmaGen line that JETSCAPE writes last")

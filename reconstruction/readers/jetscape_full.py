@@ -61,7 +61,14 @@ def read(path: Path, weight: str | None) -> Iterator[Chunk]:
             "JETSCAPE lists the partons that start its showers, and marks none as the hard scattering's"
         )
         yield Chunk(
-            particles, status < 0, weights, particles[np.empty(0, int)], why_unlabelled, cross_section, [note]
+            particles,
+            status < 0,
+            weights,
+            particles[np.empty(0, int)],
+            why_unlabelled,
+            cross_section,
+            [note],
+            generator="JETSCAPE",
         )
 
 

@@ -81,7 +81,14 @@ def _hybrid_chunk(
     partons = entries[(kind == -2) & entries.is_parton]
     why_unlabelled = "the file lists no hard partons (quarks or gluons with −2 in the last column)"
     return Chunk(
-        entries[kind >= 0], kind[kind >= 0] >= 2, weights, partons, why_unlabelled, cross_section, notes
+        entries[kind >= 0],
+        kind[kind >= 0] >= 2,
+        weights,
+        partons,
+        why_unlabelled,
+        cross_section,
+        notes,
+        generator="hybrid model",
     )
 
 

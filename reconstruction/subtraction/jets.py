@@ -7,8 +7,8 @@ import numpy as np
 
 from .. import kinematics
 from ..clustering import MOMENTUM
+from ..constituents import has_charge
 from ..flat import Lists
-from ..observables import has_charge
 from ..settings import JetSettings, SubtractionSettings
 from .density import cone_spread
 from .event import DENSITIES, MappedEvent

@@ -115,7 +115,7 @@ def test_a_bare_tree_with_our_names_needs_no_branch_map(pair, tmp_path):
             )
     result = analyze(tmp_path / "a.root", tmp_path / "b.root").find()
     assert list(result.substructure) == ["multiplicity", "mass"]
-    assert any("Left out: shape needs" in note for note in result.notes)
+    assert any("Left out: shape needs" in note for note in result.details)
     assert result.kappa_ab == analyze(*pair, substructure=[]).find().kappa_ab
 
 

@@ -70,12 +70,14 @@ def test_the_ratio_and_the_fractions_are_those_of_the_labels(results, system):
 
 
 def test_the_topics_follow_from_the_linked_fractions(results):
-    result = results.find("pbpb")
+    result = of(results.results, "pbpb")[0]
     topics, f = result.substructure["multiplicity"], result.fraction_b.value
     np.testing.assert_allclose(
         f * topics.quark_like.values + (1 - f) * topics.gluon_like.values, topics.b.values, atol=1e-3
     )
-    spectrum, baseline = (results.find(name).spectra["b"].gluon_like.value for name in ("pbpb", "pp"))
+    spectrum, baseline = (
+        of(results.results, name)[0].spectra["b"].gluon_like.value for name in ("pbpb", "pp")
+    )
     assert spectrum / baseline == pytest.approx(of(results.raa, "pbpb")[0].topics.gluon.value)
 
 
@@ -88,7 +90,7 @@ def test_a_wrong_normalisation_fails_the_test_of_the_routes(results, system):
 
 
 def test_each_route_is_used_only_where_it_holds(results):
-    links = {name: results.find(name).link for name in ("pbpb", "blurred", "bare")}
+    links = {name: of(results.results, name)[0].link for name in ("pbpb", "blurred", "bare")}
     assert {
         name: (bool(one.by_yields), bool(one.by_anchor), one.tension is not None)
         for name, one in links.items()
@@ -98,11 +100,13 @@ def test_each_route_is_used_only_where_it_holds(results):
         "bare": (False, True, False),
     }
     assert of(results.raa, "bare")[0].topics.quark is None
-    assert results.find("restated").fraction_b.value == pytest.approx(results.find("pbpb").fraction_b.value)
+    assert of(results.results, "restated")[0].fraction_b.value == pytest.approx(
+        of(results.results, "pbpb")[0].fraction_b.value
+    )
 
 
 def test_a_medium_without_a_link_cannot_be_quoted_unless_that_was_asked_for(results):
-    lost, alone = results.find("lost"), results.find("alone")
+    lost, alone = of(results.results, "lost")[0], of(results.results, "alone")[0]
     assert (lost.method, lost.status) == ("anchors", "unreliable")
     assert "neither route" in lost.reason
     assert (alone.method, alone.independent) == ("anchors", None)
@@ -130,7 +134,7 @@ def test_a_photon_threshold_within_the_jets_range_keeps_the_yields_out(pp, pbpb)
         for name, own in {"pp": pp, "pbpb": pbpb}.items()
     }
     found = analysed(systems)
-    assert "no power law" in " ".join(found.find("pbpb").notes)
+    assert "no power law" in " ".join(of(found.results, "pbpb")[0].notes)
     assert all(
         abs(raa.topics.ratio.value - raa.truth.ratio.value) < 2 * raa.topics.ratio.error for raa in found.raa
     )
@@ -163,12 +167,12 @@ def test_the_weights_make_the_labelled_quark_spectra_alike(results, pp):
     assert weights["pp"].eta_slope == 0
     jets = pp["a"].jets
     physical = np.sum(jets.weight[jets.pt < 125]) * pp["a"].info.picobarn
-    assert results.find("pp").a.cross_section.value == pytest.approx(physical)
+    assert of(results.results, "pp")[0].a.cross_section.value == pytest.approx(physical)
 
 
 def test_the_causes_add_up_to_the_distance_from_the_labels(results):
     for name in ("pp", "pbpb", "bare", "alone"):
-        result = results.find(name)
+        result = of(results.results, name)[0]
         causes = result.truth.distance["a"]
         assert sum(causes.values()) == pytest.approx(result.fraction_a.value - result.truth.fraction_a.value)
         assert causes["unlabelled"] == pytest.approx(0, abs=1e-9)

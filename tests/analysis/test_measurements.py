@@ -90,7 +90,7 @@ def test_variations_add_by_source_and_cancel_in_ratios(run, system):
     systems = {"pp": system("pp", 1), "pbpb": system("pbpb", 3)}
     settings = {"systems": systems, "analysis": {"substructure": "fragmentation"}}
     plain, varied = run(**settings), run(**settings, variations=variations)
-    before, after = plain.find().fraction_b, varied.find().fraction_b
+    before, after = plain.find("pp").fraction_b, varied.find("pp").fraction_b
     assert (after.value, after.stat) == (before.value, before.stat)
     assert after.systematics["nothing"] == after.systematics["same window"] == 0
     assert after.error**2 == pytest.approx(before.error**2 + after.systematics["tracking"] ** 2)

@@ -33,7 +33,7 @@ def test_a_printed_preset_is_that_preset_also_with_its_defaults_uncommented(load
     [
         ("[analysis]\nsmearng = 11", r"study\.toml: analysis\.smearng: unknown key; did you mean smearing"),
         ("[systems.x.medium]\nt0 = -1", r"systems\.x\.medium\.t0: input should be greater .* not -1"),
-        ("[variations.v]\nselection.raduis = 1", r"variations\.v: selection\.raduis: unknown key"),
+        ("[variations.v]\nselection.raduis = 1", r"variations\.v\.selection\.raduis: unknown key"),
         ("[variations.v]\nmedium.t0 = 0.8", "no system has a medium"),
         ("[selection]\npt = [100, 80]", "100 is not below 80"),
         ("[systems.x]\na = 'f.root'", "name both samples"),

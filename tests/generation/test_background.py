@@ -12,7 +12,7 @@ from jettopics.generation import Acceptance, GeneratorSettings
 from jettopics.generation.background import BackgroundSettings, embed, widen
 from jettopics.generation.early_stopping import EarlyStopping
 from jettopics.reconstruction import EventBatch, Role, kinematics, particle_lists
-from jettopics.reconstruction.observables import has_charge
+from jettopics.reconstruction.constituents import has_charge
 
 WINDOW = Acceptance(pt_min=80, pt_max=100, eta_max=1, radius=0.4, photon_pt_min=30, photon_eta_max=1.442)
 THIN = BackgroundSettings(charged_density=5)

@@ -57,7 +57,7 @@ def _weight_notes(whole: Pair, default: KappaEstimate) -> Iterator[str]:
             yield (
                 f"Sample {name} has a heavy weight of about {heavy[index]:.3g} at {centres[index]:g}, "
                 f"{100 * heavy[index] / total:.2g}% of its sum. It counts as one jet, and widens the errors. "
-                "Check the event weights."
+                "Check the event weights, or use more jets."
             )
 
 

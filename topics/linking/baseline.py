@@ -118,7 +118,7 @@ def anchor_baseline(
     note = f"The anchors{' of all pT bins together' * (len(places) > 1)} are {' and '.join(kappas)}."
     steps = anchor_ladder(*(one.pooled for one in ends))
     ladder = [steps - steps[0] + labelled_fractions(*pair) for pair in ends[0].pairs]
-    return Fractions(a, b, *_verdict(ends), notes=(note,), ladder=ladder)
+    return Fractions(a, b, *_verdict(ends), details=(note,), ladder=ladder)
 
 
 def _verdict(ends: Sequence[_Candidate]) -> tuple[Status, str | None]:

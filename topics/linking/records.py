@@ -35,6 +35,8 @@ class Fractions:
     """The quark fractions of A and B in each pT bin of one system.
 
     Attributes:
+        notes: What a user could do to better them.
+        details: How they came about.
         routes: For a system that is linked.
         ladder: Each bin's steps from the labels, as in `distance.py`. Stated fractions have none.
     """
@@ -44,6 +46,7 @@ class Fractions:
     status: Status = "ok"
     reason: str | None = None
     notes: tuple[str, ...] = ()
+    details: tuple[str, ...] = ()
     routes: Routes | None = None
     ladder: Sequence[np.ndarray] = field(default=(), repr=False)
 

@@ -178,7 +178,7 @@ def link(
         found,
         status="unreliable" if doubts else base.status,
         reason=" ".join(filter(None, [*doubts, base.reason])) or None,
-        notes=tuple(notes),
+        details=tuple(notes),
         routes=Routes(ratio, yields and ratio_of(yields), anchor and ratio_of(anchor), tension),
         ladder=[
             linked_ladder(steps, own, theirs, scale)

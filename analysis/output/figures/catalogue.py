@@ -1,19 +1,24 @@
 """Every figure that some results give."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from jettopics.reconstruction.errors import InputError
 
+from ...results.answer import headline_results
 from ...results.grouping import full_name, grouped, unique_slugs
+from ...results.names import Names, pt_window
 from ...results.records import Entry, Result, Results
 from ..curves import CurveSet, curve_sets
 from .samples import drawable_samples, sample_pair
-from .styles import styled
+from .styles import check_style, styled
 
 if TYPE_CHECKING:
-    from .layout import StyledFigure
+    from matplotlib.figure import Figure
+
+    from .page import Page
 
 CORRECTION_CHECKS = ("refolding", "split", "reweighted")
 
@@ -23,7 +28,7 @@ class PlannedFigure:
     """A figure before it is drawn.
 
     Attributes:
-        group: The name of its entries, under which the report shows it.
+        group: What its files are named after, and the same for the figures that belong together.
         name: That of its files, without an ending.
         arguments: Those of the function that draws this kind.
     """
@@ -35,9 +40,11 @@ class PlannedFigure:
     arguments: tuple[Any, ...]
     observable: str | None = None
 
-    def draw(self, style: str | None = None) -> StyledFigure:
+    def draw(
+        self, names: Names, style: str | None = None, ax: Any = None, label: str | None = None
+    ) -> Figure:
         # These import matplotlib, which planning does without.
-        from . import binned, corrections, inputs, layout, matching, ratios, summary
+        from . import binned, corrections, inputs, matching, ratios, summary
 
         functions: dict[str, Any] = {
             "fractions": summary.fractions,
@@ -46,6 +53,7 @@ class PlannedFigure:
             "ratios": ratios.of_samples,
             "range": ratios.against_range,
             "irreducibility": ratios.of_labelled_jets,
+            "mixture": binned.mixture,
             "treatments": binned.treatments,
             "modification": binned.modification,
             "fractions against pT": binned.fractions_against_pt,
@@ -58,19 +66,40 @@ class PlannedFigure:
             "efficiency": corrections.rates,
             **dict.fromkeys(CORRECTION_CHECKS, corrections.check),
         }
-        with styled(style):
-            figure = functions.get(self.kind, binned.distribution)(*self.arguments)
-            layout.add_legend(figure)
+        return drawn(
+            lambda page: functions.get(self.kind, binned.distribution)(page, *self.arguments),
+            names,
+            style,
+            ax,
+            label,
+        )
+
+
+def drawn(
+    draw: Callable[[Page], None], names: Names, style: str | None, ax: Any, label: str | None
+) -> Figure:
+    """The figure that `draw` puts on a page. The caller's axes keep the caller's style."""
+    from .page import Page
+    from .styled_figure import StyledFigure
+
+    check_style(style)
+    if ax is not None and style:
+        raise InputError("a style is that of a whole figure; set it yourself before you make the axes")
+    with styled(style) if ax is None else nullcontext():
+        draw(page := Page(names, ax, label))
+        figure = page.close()
+    if ax is None and isinstance(figure, StyledFigure):
         figure.style = style
-        return figure
+    return figure
 
 
-def planned_figures(results: Results) -> list[PlannedFigure]:
-    """Those that have something to show, the answers first."""
+def planned_figures(results: Results, explained: Entry | None = None) -> list[PlannedFigure]:
+    """Those that have something to show, the answers first. One result is `explained`; by default, the first."""
+    explained = explained or next((one for one in headline_results(results) if isinstance(one, Result)), None)
     plans = [
         *_fractions(results),
         *_fits(results),
-        *_curves(results),
+        *_curves(results, explained),
         *_matchings(results),
         *_corrections(results),
     ]
@@ -87,9 +116,10 @@ def find_figure(
         field = "results" if entry.key[-1] is None else type(entry).__name__.lower()
         entries = {one.key: one for one in (*getattr(results, field), entry)}
         results = results.model_copy(update={field: tuple(entries.values())})
-    for plan in planned_figures(results):
+    for plan in planned_figures(results, entry):
         shows_entry = entry is None or any(one is entry for one in plan.entries)
-        if plan.kind == kind and observable in (None, plan.observable) and shows_entry:
+        is_wanted = observable is None or observable.casefold() == (plan.observable or "").casefold()
+        if plan.kind == kind and is_wanted and shows_entry:
             return plan
     what = f"{kind} of {observable}" if observable else kind
     why = f", since {entry.reason}" if entry and entry.status == "refused" else ""
@@ -104,9 +134,8 @@ def _fractions(results: Results) -> Iterator[PlannedFigure]:
     groups = grouped(results.results, lambda one: one.pt if in_bins else None)
     groups = [group for group in groups if any(one.fraction_a for one in group)]
     for group in groups:
-        window = f"{pt[0]:g}–{pt[1]:g} GeV" if (pt := group[0].pt) and len(groups) > 1 else ""
-        names = [full_name(one, results, with_pt=len({one.pt for one in group}) > 1) for one in group]
-        yield PlannedFigure("fractions", window, f"fractions {window}", group, (group, names))
+        window = pt_window(pt) if (pt := group[0].pt) and len(groups) > 1 else ""
+        yield PlannedFigure("fractions", window, f"fractions {window}", group, (group,))
 
 
 def _fits(results: Results) -> Iterator[PlannedFigure]:
@@ -163,13 +192,17 @@ def _corrections(results: Results) -> Iterator[PlannedFigure]:
             yield PlannedFigure(kind, entries[0].title, name, entries, shown, found.observable)
 
 
-def _curves(results: Results) -> Iterator[PlannedFigure]:
+def _curves(results: Results, explained: Entry | None) -> Iterator[PlannedFigure]:
     treatments: dict[tuple[str, str], list[CurveSet]] = {}
     for found in curve_sets(results):
         # An observable that has only samples and labelled jets is not worth a figure.
         if found.curves.keys() - {"a", "b", "quark_a", "quark_b", "gluon_a", "gluon_b"}:
             yield PlannedFigure(found.kind, found.group, found.name, found.entries, (found,), found.variable)
-            if found.kind == "substructure":
+            if found.kind == "topics" and found.entries[0] is explained:
+                yield PlannedFigure(
+                    "mixture", found.group, "mixture", found.entries, (found,), found.variable
+                )
+            if found.kind == "substructure" and not found.y_title:
                 untreated = found.entries[0].model_copy(update={"smearing": 0, "background": "none"})
                 treatments.setdefault((full_name(untreated, results), found.variable), []).append(found)
     for (name, variable), sets in treatments.items():

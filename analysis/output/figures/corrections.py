@@ -1,10 +1,9 @@
-"""The tests of a correction for the detector, with sample A on the left and B on the right."""
+"""The tests of a correction for the detector, with the quark-rich sample on the left."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.colors import LogNorm
-from matplotlib.figure import Figure
 
 from jettopics.topics import Binned
 from jettopics.topics.correction import CorrectionTests
@@ -12,8 +11,8 @@ from jettopics.topics.correction import CorrectionTests
 from ...results.records import Correction, Entry, Result
 from ...results.wording import correction_method
 from ..curves import DENSITY
-from .layout import new_figure
-from .marks import CURVES, DATA, ORANGE, SKY, points, steps
+from .marks import CURVES, DATA, ORANGE, SKY, A, B, points, steps
+from .page import Page
 from .ranges import extent, x_axis, y_axis, y_limits
 
 # Each test's title, and what it finds and expects.
@@ -27,7 +26,7 @@ TAIL = 5e-4
 
 
 def _sides(found: Correction) -> dict[str, CorrectionTests]:
-    return {"A": found.a, "B": found.b}
+    return {A: found.a, B: found.b}
 
 
 def _filled(*curves: Binned) -> np.ndarray:
@@ -38,17 +37,17 @@ def _filled(*curves: Binned) -> np.ndarray:
     )
 
 
-def check(entries: Sequence[Entry], found: Correction, title: str, test: str) -> Figure:
+def check(page: Page, entries: Sequence[Entry], found: Correction, title: str, test: str) -> None:
     name, result, target = CHECKS[test]
-    figure = new_figure(entries, [1.7, 1], columns=2, note=f"{name}; {correction_method(found)}")
+    panels = page.open(entries, [1.7, 1], columns=2, note=f"{name}; {correction_method(found)}")
     span = _filled(*(getattr(tests, test).expected for tests in _sides(found).values()))
     for column, (side, tests) in enumerate(_sides(found).items()):
-        (top, bottom), own = figure.axes[column::2], getattr(tests, test)
+        (top, bottom), own = panels[column::2], getattr(tests, test)
         # The reweighted truth does not fluctuate, so its distance is a bias.
         chi2 = f"χ² = {own.chi2:.0f} for {own.dof}, " * (test != "reweighted")
         steps(top, own.expected, {"color": ORANGE["color"], "label": target}, bars_at=None)
         points(top, own.found, DATA | {"label": result}, share=0)
-        top.set_title(f"{side}: {chi2}mean {own.shift:+.1%}".replace("-", "−"), loc="left")
+        top.set_title(page.text(f"{side}: " + f"{chi2}mean {own.shift:+.1%}".replace("-", "−")), loc="left")
         divisor = np.where(own.expected.values > 0, own.expected.values, np.nan)
         points(
             bottom,
@@ -59,75 +58,71 @@ def check(entries: Sequence[Entry], found: Correction, title: str, test: str) ->
         y_axis(top, DENSITY, [own.found, own.expected])
         y_axis(bottom, "", [], guide=1)
         y_limits(bottom, "Ratio", 0.5, 1.5)
-        x_axis(top, "", span)
-        x_axis(bottom, title, span)
-    return figure
+        x_axis(top, "", span, own.found.edges)
+        x_axis(bottom, title, span, own.found.edges)
 
 
-def matrices(entries: Sequence[Entry], found: Correction, title: str) -> Figure:
-    figure = new_figure(
+def matrices(page: Page, entries: Sequence[Entry], found: Correction, title: str) -> None:
+    panels = page.open(
         entries, [2.2, 2.2], columns=2, note="Response: the share of true jets in each measured bin"
     )
     true = _filled(found.a.split.expected, found.b.split.expected)
     measured = _filled(found.a.refolding.expected, found.b.refolding.expected)
     for column, (side, tests) in enumerate(_sides(found).items()):
-        top, bottom = figure.axes[column:4:2]
+        top, bottom = panels[column:4:2]
         for axes, x, y, shares in (
             (top, tests.split.expected.edges, tests.refolding.expected.edges, tests.matrix),
             (bottom, tests.true_pt, tests.measured_pt, tests.pt_matrix),
         ):
-            mesh = axes.pcolormesh(
+            axes.pcolormesh(
                 x, y, np.where(shares > 0, shares, np.nan), norm=LogNorm(1e-3, 1), rasterized=True
             )
-        top.set_title(f"Sample {side}", loc="left")
+        top.set_title(page.text(side), loc="left")
         x_axis(top, f"{title}, true", true)
         top.set(ylabel="Measured", ylim=measured)
         bottom.set(xlabel=r"Jet $p_\mathrm{T}$ [GeV], true", ylabel="Measured")
-    figure.subfigs[0].colorbar(mesh, ax=figure.axes, aspect=40)
-    return figure
+    page.colour_bar(aspect=40)
 
 
-def rates(entries: Sequence[Entry], found: Correction, title: str) -> Figure:
-    figure = new_figure(
+def rates(page: Page, entries: Sequence[Entry], found: Correction, title: str) -> None:
+    panels = page.open(
         entries,
         columns=2,
         note="Efficiency: true jets that are measured in the pT range used. Fakes: measured jets with no true one",
     )
     for axes, field, label, level in zip(
-        figure.axes,
+        panels,
         ("efficiency", "fake_rate"),
         ("Efficiency", "Fake rate"),
         ("true", "measured"),
         strict=True,
     ):
         curves = [getattr(tests, field) for tests in _sides(found).values()]
-        for curve, side, symbol, shift in zip(curves, "AB", (ORANGE, SKY), (-0.15, 0.15), strict=True):
-            points(axes, curve, symbol | {"label": f"Sample {side}"}, shift=shift, share=0)
+        for curve, side, symbol, shift in zip(curves, (A, B), (ORANGE, SKY), (-0.15, 0.15), strict=True):
+            points(axes, curve, symbol | {"label": side}, shift=shift, share=0)
         x_axis(
             axes,
             f"{title}, {level}",
             extent(curves[0].edges, np.isfinite([one.values for one in curves]).any(axis=0)),
         )
         y_axis(axes, label, curves, guide=float(field == "efficiency"))
-    return figure
 
 
-def levels(result: Result, beside: dict[str, Result], title: str) -> Figure:
+def levels(page: Page, result: Result, beside: dict[str, Result], title: str) -> None:
     """The corrected topics, with those of the same analysis at other levels."""
-    figure, shown = new_figure([result]), []
+    panels, shown = page.open([result]), []
     for name in ("quark_like", "gluon_like"):
         symbol, curve = CURVES[name][0], getattr(result.topics, name)
-        points(figure.axes[0], curve, symbol)
+        points(panels[0], curve, symbol)
         shown.append(curve)
         for (level, other), line in zip(beside.items(), (":", "-"), strict=False):
             shown.append(getattr(other.topics, name))
             label = f"{symbol['label'].split()[0]}, {level}"
             steps(
-                figure.axes[0],
+                panels[0],
                 shown[-1],
                 {"color": symbol["color"], "linestyle": line, "label": label},
                 bars_at=None,
             )
-    x_axis(figure.axes[0], title, [_filled(one.topics.a, one.topics.b) for one in (result, *beside.values())])
-    y_axis(figure.axes[0], DENSITY, shown)
-    return figure
+    x_axis(panels[0], title, [_filled(one.topics.a, one.topics.b) for one in (result, *beside.values())])
+    y_axis(panels[0], DENSITY, shown)

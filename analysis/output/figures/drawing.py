@@ -6,6 +6,7 @@ from typing import Any
 
 from jettopics.reconstruction.atomic import atomic_path
 
+from ...results.names import Names
 from ...results.records import Results
 from .catalogue import PlannedFigure, planned_figures
 from .styles import check_style
@@ -17,20 +18,27 @@ FORMATS: dict[str, dict[str, Any]] = {
 }
 
 
-def draw_figures(results: Results, folder: str | Path, style: str | None = None) -> list[Path]:
+def draw_figures(
+    results: Results, folder: str | Path, style: str | None = None, *, label: str | None = None
+) -> list[Path]:
     """Write every figure of the results into `folder`, as PNG and PDF, and return the files.
 
+    They replace files of the same names.
+
     Args:
-        style: "cms", "alice" or "atlas" for that experiment's fonts and axes. No label is added.
+        style: "cms", "alice" or "atlas" for that experiment's fonts and axes.
+        label: An experiment's label, such as "CMS Preliminary".
     """
     check_style(style)
-    return draw_planned(planned_figures(results), Path(folder), style)
+    return draw_planned(planned_figures(results), Names(results), Path(folder), style, label)
 
 
-def draw_planned(plans: Sequence[PlannedFigure], folder: Path, style: str | None) -> list[Path]:
+def draw_planned(
+    plans: Sequence[PlannedFigure], names: Names, folder: Path, style: str | None, label: str | None
+) -> list[Path]:
     paths = []
     for plan in plans:
-        figure = plan.draw(style)
+        figure: Any = plan.draw(names, style, label=label)
         figure.fix_layout()
         for ending, options in FORMATS.items():
             paths.append(folder / f"{plan.name}.{ending}")

@@ -1,25 +1,21 @@
 """The two samples, with the fits and their pulls."""
 
-from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 import scipy
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from jettopics.topics.kappa.pair import Pair
 
 from ...results.records import Refusal, Result
 from ..curves import DENSITY
-from .layout import new_figure
-from .marks import DATA, GUIDE, SAMPLES, marker_size, points
+from .marks import DATA, GUIDE, SAMPLES, A, B, marker_size, points
+from .page import Page
 from .ranges import extent, x_axis, y_axis, y_limits
 from .samples import bins_joined, density, drawable_samples, rebinned
 from .text import independent_origin
 
-# With its symbol, a longer name would not fit a column.
-LONGEST_NAME = 36
 # This estimator models both histograms. The others model their ratio, and take each bin's sum from the data.
 FITS_SHAPES = "skew-normal"
 
@@ -49,29 +45,25 @@ def ratio_pulls(pair: Pair, expected: np.ndarray) -> np.ndarray:
     return (weights * pair.values).sum(axis=0) / np.where(error > 0, error, np.nan)
 
 
-def samples(result: Result | Refusal, x_title: str) -> Figure:
-    joined, names = bins_joined(result), _sample_names(result)
+def samples(page: Page, result: Result | Refusal, x_title: str) -> None:
+    joined = bins_joined(result)
     curves = {role: rebinned(density(one), joined) for role, one in drawable_samples(result).items()}
     fitted = [name for name, found in result.estimators.items() if found and found.expected is not None]
     fits = [name for name in fitted if name in (result.estimator, FITS_SHAPES)]
-    figure = new_figure([result], [2.3] + [0.8] * len(fits), note=independent_origin(result))
-    top, *lower = figure.axes
+    panels = page.open([result], [2.3] + [0.8] * len(fits), note=independent_origin(page.names, result))
+    top, *lower = panels
     for role, curve in curves.items():
-        points(top, curve, SAMPLES[role] | {"label": f"{role.upper()}: {names[role]}"}, share=0)
+        points(top, curve, SAMPLES[role] | {"label": A if role == "a" else B}, share=0)
     if isinstance(result, Result):
         for axes, name in zip(lower, fits, strict=True):
             _draw_fit(top, axes, result, name, joined)
     y_axis(top, DENSITY, curves.values(), guide=0)
-    x_axis(figure.axes[-1], x_title, [extent(curve.edges, curve.values != 0) for curve in curves.values()])
-    return figure
-
-
-def _sample_names(result: Result | Refusal) -> dict[str, str]:
-    """The ends of their file names."""
-    given = {role: sample.name for role, sample in (("a", result.a), ("b", result.b)) if sample}
-    short = {role: PurePath(name).name for role, name in given.items()}
-    names = short if len(set(short.values())) == len(short) else given
-    return {role: "…" * (len(name) > LONGEST_NAME) + name[-LONGEST_NAME:] for role, name in names.items()}
+    x_axis(
+        panels[-1],
+        x_title,
+        [extent(curve.edges, curve.values != 0) for curve in curves.values()],
+        curve.edges,
+    )
 
 
 def _draw_fit(top: Axes, lower: Axes, result: Result, name: str, joined: int) -> None:
@@ -97,7 +89,9 @@ def _draw_fit(top: Axes, lower: Axes, result: Result, name: str, joined: int) ->
         lower.plot(centres, found, linestyle="", markersize=marker_size(pair.size), **symbol)
     fit = result.estimators[name].fit
     quality = "" if fit.deviance is None else f": deviance {fit.deviance:.0f} for {fit.dof} dof"
-    lower.set_title(f"{name}{'' if name == FITS_SHAPES else ' of A/B'}{quality}", loc="right", size="small")
+    lower.set_title(
+        f"{name}{'' if name == FITS_SHAPES else ' of the ratio'}{quality}", loc="right", size="small"
+    )
     # Beyond 9σ the size of a pull no longer matters, and the others would be flattened.
     reach = min(1.3 * np.nanmax(np.abs([found for _, found in shown]), initial=3), 9)
     y_limits(lower, "Pull", -reach, reach)

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from matplotlib import ticker
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from numpy.typing import ArrayLike
 
 from jettopics.topics import Binned
 
-from .marks import GUIDE
+from .marks import GUIDE, is_logarithmic
 from .text import axis_label
 
 # Errors widen the range by at most this share of the values' own, so that one huge error flattens nothing.
@@ -25,8 +26,22 @@ def extent(edges: np.ndarray, shown: np.ndarray) -> np.ndarray:
     return edges[[shown.argmax(), len(shown) - shown[::-1].argmax()]]
 
 
-def x_axis(axes: Axes, label: str, span: ArrayLike) -> None:
-    axes.set(xlabel=axis_label(label), xlim=np.quantile(np.asarray(span, float), [0, 1]))
+def x_axis(axes: Axes, label: str, span: ArrayLike, edges: np.ndarray | None = None) -> None:
+    """Over all of `span`. It is logarithmic if the bins with these `edges` are."""
+    low, high = np.quantile(np.asarray(span, float), [0, 1])
+    if edges is not None and is_logarithmic(edges):
+        axes.set_xscale("log")
+        _log_numbers(axes.xaxis, low, high)
+    axes.set(xlabel=axis_label(label), xlim=(low, high))
+
+
+def _log_numbers(axis: Axis, low: float, high: float) -> None:
+    """The fewer the decades, the more numbers in each."""
+    digits = (1, 1.5, 2, 3, 5, 7) if high < 10 * low else (1, 2, 5) if high < 80 * low else (1,)
+    axis.set_major_locator(ticker.LogLocator(subs=digits, numticks=8))
+    powers = ticker.LogFormatterSciNotation(minor_thresholds=(np.inf, np.inf))
+    axis.set_major_formatter("{x:g}" if 1e-3 < low < high < 1e5 else powers)
+    axis.set_minor_formatter(ticker.NullFormatter())
 
 
 def row_axis(axes: Axes, names: Sequence[str]) -> None:
@@ -64,12 +79,7 @@ def y_axis(
         low, high = axes.dataLim.intervaly = np.exp(ends) if log else ends
         if log and high > NARROWEST_LOG * low:
             axes.set_yscale("log")
-            # The fewer the decades, the more numbers in each.
-            digits = (1, 1.5, 2, 3, 5, 7) if high < 10 * low else (1, 2, 5) if high < 80 * low else (1,)
-            axes.yaxis.set_major_locator(ticker.LogLocator(subs=digits, numticks=8))
-            powers = ticker.LogFormatterSciNotation(minor_thresholds=(np.inf, np.inf))
-            axes.yaxis.set_major_formatter("{x:g}" if 1e-3 < low < high < 1e5 else powers)
-            axes.yaxis.set_minor_formatter(ticker.NullFormatter())
+            _log_numbers(axes.yaxis, low, high)
     axes.autoscale(axis="y")
     y_limits(axes, label, *axes.get_ylim())
 

@@ -5,7 +5,6 @@ from typing import Any, get_args
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from jettopics.topics import Binned, Quantity
 from jettopics.topics.kappa import Anchor, EstimatorName, RangeScan
@@ -13,8 +12,8 @@ from jettopics.topics.kappa.pair import Pair
 
 from ...results.records import Estimate, Refusal, Result
 from ...results.wording import measured
-from .layout import new_figure
-from .marks import BAND, DATA, GUIDE, SERIES, SKY, points, row_point
+from .marks import BAND, DATA, GUIDE, SERIES, SKY, A, B, points, row_point
+from .page import Page
 from .ranges import row_axis, x_axis, y_axis
 from .samples import bins_joined
 from .text import independent_origin
@@ -37,58 +36,60 @@ def bin_ratio(pair: Pair, side: int) -> Binned:
     return Binned(np.clip(bins.edges, *pair.stretch(0, pair.size - 1)), ratio, error, error)
 
 
-def of_samples(result: Result | Refusal, pair: Pair, x_title: str) -> Figure:
+def of_samples(page: Page, result: Result | Refusal, pair: Pair, x_title: str) -> None:
     if isinstance(result, Refusal) or not result.estimator:
-        figure = new_figure([result], columns=2, note=independent_origin(result))
+        panels = page.open([result], columns=2, note=independent_origin(page.names, result))
     else:
-        fits, note = result.estimators, f"{independent_origin(result)}; {result.estimator} sets κ"
-        figure = new_figure([result], [2.6, 0.22 * (len(fits) + 1)], columns=2, note=note)
-        for side, (index, best) in enumerate(_best(result).items()):
-            _draw_fits(figure.axes[side], pair, side, fits, best, index)
+        fits, note = result.estimators, f"{independent_origin(page.names, result)}; {result.estimator} sets κ"
+        panels = page.open([result], [2.6, 0.22 * (len(fits) + 1)], columns=2, note=note)
+        for side, (symbol, best) in enumerate(_best(page, result)):
+            _draw_fits(panels[side], pair, side, fits, best, symbol)
             kappas = {name: _side(estimate, side) for name, estimate in fits.items()}
-            _kappa_rows(figure.axes[2 + side], kappas | {"result": best}, index)
-    _draw_ratios(figure, pair, bins_joined(result), x_title, "Ratio A/B", "Ratio B/A")
-    return figure
+            _kappa_rows(panels[2 + side], kappas | {"result": best}, symbol)
+    _draw_ratios(panels, pair, bins_joined(result), x_title, page.text(f"{A} / {B}"), page.text(f"{B} / {A}"))
 
 
-def of_labelled_jets(result: Result, truth: Any, x_title: str) -> Figure:
+def of_labelled_jets(page: Page, result: Result, truth: Any, x_title: str) -> None:
     """`truth` is the result's, with none of its parts missing."""
     pair, fit = Pair.of(truth.quark, truth.gluon), truth.irreducibility
-    figure = new_figure([result], [2.35], columns=2, note="Labelled jets of sample A")
-    for side, (kappa, index) in enumerate(((truth.kappa_qg, "qg"), (truth.kappa_gq, "gq"))):
-        _draw_fits(figure.axes[side], pair, side, {"Fit": fit}, (kappa, _side(fit, side)[1]), index)
-    _draw_ratios(figure, pair, bins_joined(result), x_title, "Quarks / gluons", "Gluons / quarks")
-    return figure
+    panels = page.open([result], [2.35], columns=2, note=f"Labelled jets of the {A} sample")
+    for side, (kappa, symbol) in enumerate(
+        ((truth.kappa_qg, "κ(quarks/gluons)"), (truth.kappa_gq, "κ(gluons/quarks)"))
+    ):
+        _draw_fits(panels[side], pair, side, {"Fit": fit}, (kappa, _side(fit, side)[1]), symbol)
+    _draw_ratios(panels, pair, bins_joined(result), x_title, "Quarks / gluons", "Gluons / quarks")
 
 
-def against_range(result: Result, scan: RangeScan, x_title: str) -> Figure:
-    figure = new_figure([result], columns=2, note=independent_origin(result))
-    for side, (axes, (index, best)) in enumerate(zip(figure.axes, _best(result).items(), strict=True)):
+def against_range(page: Page, result: Result, scan: RangeScan, x_title: str) -> None:
+    panels = page.open([result], columns=2, note=independent_origin(page.names, result))
+    for side, (axes, (symbol, best)) in enumerate(zip(panels, _best(page, result), strict=True)):
         ends, kappas, errors = scan.ends[side], scan.kappas[side], scan.errors[side]
-        _draw_result(axes, best, index)
+        _draw_result(axes, best, symbol)
         axes.errorbar(
             ends, kappas, errors, linestyle="", ms=3.6, label="Ratio fit without the jets beyond", **SKY
         )
         x_axis(axes, x_title, [ends.min() - 0.05 * np.ptp(ends), ends.max() + 0.05 * np.ptp(ends)])
-        axes.set(ylabel=rf"$\kappa_\mathrm{{{index}}}$ up to this end of the range")
-    return figure
+        axes.set(ylabel="κ up to this end of the range")
 
 
-def _best(result: Result) -> dict[str, Kappa]:
-    """Each κ with its total error, and with the anchor of the estimator that set it."""
+def _best(page: Page, result: Result) -> list[tuple[str, Kappa]]:
+    """Each κ by its name, with its total error, and with the anchor of the estimator that set it."""
     assert result.estimator
     assert result.kappa_ab
     assert result.kappa_ba
     own = result.estimators[result.estimator]
-    return {"AB": (result.kappa_ab, own.anchor_ab), "BA": (result.kappa_ba, own.anchor_ba)}
+    return [
+        (page.text(f"κ({A}/{B})"), (result.kappa_ab, own.anchor_ab)),
+        (page.text(f"κ({B}/{A})"), (result.kappa_ba, own.anchor_ba)),
+    ]
 
 
 def _side(estimate: Estimate, side: int) -> Kappa:
     return (estimate.kappa_ba, estimate.anchor_ba) if side else (estimate.kappa_ab, estimate.anchor_ab)
 
 
-def _draw_ratios(figure: Figure, pair: Pair, joined: int, x_title: str, *y_titles: str) -> None:
-    for side, (axes, y_title) in enumerate(zip(figure.axes, y_titles, strict=False)):
+def _draw_ratios(panels: list[Axes], pair: Pair, joined: int, x_title: str, *y_titles: str) -> None:
+    for side, (axes, y_title) in enumerate(zip(panels, y_titles, strict=False)):
         # The range has room below each estimator's marker for an arrow, and beside the outermost bins for anchors.
         below = [
             0.8 * np.asarray(line.get_ydata()).min() for line in axes.lines if line.get_marker() != "None"
@@ -99,9 +100,9 @@ def _draw_ratios(figure: Figure, pair: Pair, joined: int, x_title: str, *y_title
         y_axis(axes, y_title, [ratio], below, log=True, skip_noisy=True)
 
 
-def _draw_fits(axes: Axes, pair: Pair, side: int, fits: dict[str, Estimate], best: Kappa, index: str) -> None:
+def _draw_fits(axes: Axes, pair: Pair, side: int, fits: dict[str, Estimate], best: Kappa, title: str) -> None:
     kappa, own = best
-    _draw_result(axes, best, index)
+    _draw_result(axes, best, title)
     for name, estimate in fits.items():
         symbol, (found, anchor) = ESTIMATORS.get(name, SKY), _side(estimate, side)
         if estimate.ratio_curves is not None:
@@ -114,22 +115,22 @@ def _draw_fits(axes: Axes, pair: Pair, side: int, fits: dict[str, Estimate], bes
         _limit_arrow(axes, (own.position, kappa.value), (0, -13), "black")
 
 
-def _draw_result(axes: Axes, best: Kappa, index: str) -> None:
+def _draw_result(axes: Axes, best: Kappa, title: str) -> None:
     kappa, anchor = best
     axes.axhspan(kappa.low, kappa.high, color="black", label="κ with its total error", **BAND)
     axes.axhline(kappa.value, color="black", linewidth=0.5)
     limit = "" if anchor.levelled else " (upper limit)"
-    axes.set_title(rf"$\kappa_\mathrm{{{index}}}$ = {measured(kappa)}{limit}")
+    axes.set_title(f"{title} = {measured(kappa)}{limit}")
 
 
-def _kappa_rows(axes: Axes, kappas: dict[str, Kappa], index: str) -> None:
+def _kappa_rows(axes: Axes, kappas: dict[str, Kappa], title: str) -> None:
     for row, (name, (found, anchor)) in enumerate(kappas.items()):
         symbol = ESTIMATORS.get(name, DATA)
         row_point(axes, found, row, symbol, band=0.6)
         if not anchor.levelled:
             _limit_arrow(axes, (found.value - found.stat, row), (-12, 0), symbol["color"])
     axes.axvline(kappas["result"][0].value, **GUIDE)
-    axes.set(xlabel=rf"$\kappa_\mathrm{{{index}}}$", xmargin=0.12)
+    axes.set(xlabel=title, xmargin=0.12)
     row_axis(axes, list(kappas))
 
 

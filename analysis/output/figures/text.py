@@ -5,14 +5,11 @@ import textwrap
 from matplotlib import font_manager, rcParams
 from matplotlib.textpath import text_to_path
 
+from ...results.names import Names
 from ...results.records import Entry, Refusal, Result
+from ...results.wording import STATUS_WORDS
 
-CAVEATS = {"upper-limit": "κ is an upper limit", "unreliable": "unreliable", "refused": "refused"}
-SOURCES = {
-    "anchors": "from the sharpest anchors",
-    "linked": "from linked fractions",
-    "given": "from stated fractions",
-}
+CAVEATS = {status: words for status, words in STATUS_WORDS.items() if status != "ok"}
 
 
 def drawable(text: str) -> str:
@@ -40,24 +37,31 @@ def axis_label(label: str) -> str:
     return drawable(label)
 
 
-def origin(*entries: Entry) -> str:
+def origin(names: Names, *entries: Entry) -> str:
     """Where the topics come from, and every status that is not ok."""
     statuses = {entry.status for entry in entries}
     if statuses == {"refused"}:
         return f"Refused: {entries[0].reason}" if len(entries) == 1 else "Refused, so there are no topics"
-    sources = dict.fromkeys(
-        SOURCES[entry.method]
-        if entry.method != "anchors" or getattr(entry, "independent", None)
-        else f"from {entry.observable}"
-        for entry in entries
-        if entry.status != "refused"
-    )
+
+    def source(entry: Entry) -> str:
+        if entry.method != "anchors":
+            return "linked fractions" if entry.method == "linked" else "stated fractions"
+        return (
+            "the sharpest anchors"
+            if getattr(entry, "independent", None)
+            else names.observable(entry.observable)
+        )
+
+    sources = dict.fromkeys(source(entry) for entry in entries if entry.status != "refused")
     caveats = [words + " in some" * (len(statuses) > 1) for key, words in CAVEATS.items() if key in statuses]
-    return "; ".join([f"Topics {' or '.join(sources)}", *caveats])
+    caveats += ["detector level"] * all(entry.level == "detector" for entry in entries)
+    return "; ".join([f"Topics from {' or '.join(sources)}", *caveats])
 
 
-def independent_origin(result: Result | Refusal) -> str:
+def independent_origin(names: Names, result: Result | Refusal) -> str:
     """The same for a figure of DEMIX in one bin by itself, which a link may have bettered."""
     if not (own := result.independent):
-        return origin(result)
-    return "; ".join(filter(None, [f"Independent DEMIX in {result.observable}", CAVEATS.get(own.status)]))
+        return origin(names, result)
+    return "; ".join(
+        filter(None, [f"Independent DEMIX in {names.observable(result.observable)}", CAVEATS.get(own.status)])
+    )

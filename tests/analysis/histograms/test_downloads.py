@@ -216,7 +216,7 @@ def test_a_histogram_of_pt_against_the_observable_fills_the_pt_bins(run, tmp_pat
     low, high = run(systems={"pp": system}, analysis={"pt_bins": [100, 140, 200]}).results
     assert (low.pt, high.pt) == ((100, 140), (140, 200))
     assert [low.fraction_b.value, high.fraction_b.value] == pytest.approx([0.3, 0.5], abs=0.02)
-    assert "is read as counts in 70 bins from -0.5 to 69.5" in low.notes[0]
+    assert "is read as counts in 70 bins from -0.5 to 69.5" in low.details[0]
 
 
 @pytest.mark.parametrize(

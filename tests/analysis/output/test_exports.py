@@ -11,6 +11,7 @@ from jettopics.analysis import read_histogram
 from jettopics.analysis.output import hepdata
 from jettopics.analysis.output.breakdown import error_table
 from jettopics.analysis.output.root_export import write_root
+from jettopics.analysis.results.names import Names
 from jettopics.topics import Quantity
 
 QUENCHED = "pb_b_x_y_b_80_100_gev"
@@ -96,7 +97,7 @@ def test_errors_by_source_add_up_to_the_total(published, rich):
 def test_the_breakdown_agrees_with_the_estimators_own_parts(rich):
     result = rich.results[0]
     own = np.linalg.norm([pair for name, pair in result.error_parts.items() if name != "stat"], axis=0)
-    assert error_table(result)[1]["estimator"][:2] == pytest.approx(own, rel=1e-3)
+    assert error_table(result, Names(rich))[1]["estimator"][:2] == pytest.approx(own, rel=1e-3)
 
 
 def test_covariances_have_a_row_for_each_pair_of_bins(published, rich):

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
 
 from jettopics.analysis import write
 from jettopics.analysis.output import figures
@@ -18,16 +19,17 @@ from jettopics.analysis.output.figures.samples import rebinned
 from jettopics.analysis.output.figures.styles import styled
 from jettopics.analysis.output.figures.text import axis_label, plain
 from jettopics.analysis.results.grouping import unique_slugs
+from jettopics.analysis.results.names import Names
 from jettopics.topics import Binned, Histogram, Quantity
 from jettopics.topics.kappa.pair import Pair
 
 KINDS = ["fractions", "inputs", "ratios", "range", "irreducibility", "errors", "topics", "substructure"]
-KINDS += ["modification", "treatments", "fractions against pT", "spectra", "R_AA"]
+KINDS += ["mixture", "modification", "treatments", "fractions against pT", "spectra", "R_AA"]
 LINKED_KINDS = ["routes", "matching", "errors", "fractions against pT", "R_AA"]
 
 
 def words(figure):
-    return " ".join(text.get_text() for text in figure.findobj(matplotlib.text.Text))
+    return " ".join(text.get_text() for text in figure.findobj(matplotlib.text.Text)).replace("\n", " ")
 
 
 def with_first(results, **changes):
@@ -54,12 +56,12 @@ def band(axes, along):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_text_stays_on_the_page_and_clear_of_the_data(rich, kind):
-    assert_clear([plan for plan in planned_figures(rich) if plan.kind == kind][-1].draw())
+    assert_clear([plan for plan in planned_figures(rich) if plan.kind == kind][-1].draw(Names(rich)))
 
 
 @pytest.mark.parametrize("kind", LINKED_KINDS)
 def test_so_it_does_in_a_linked_study(linked, kind):
-    assert_clear([plan for plan in planned_figures(linked) if plan.kind == kind][-1].draw())
+    assert_clear([plan for plan in planned_figures(linked) if plan.kind == kind][-1].draw(Names(linked)))
 
 
 def test_a_linked_result_without_topics_of_its_own_is_published(linked, tmp_path):
@@ -128,7 +130,7 @@ def test_a_wild_ratio_is_an_arrowhead_and_leaves_the_range_alone(rich):
     changed = entry.model_copy(update={"ratios": {"w$d_th": wild}})
     axes = figures.plot_modification(rich, "w$d_th", changed).axes[0]
     assert axes.get_ylim()[1] < 50
-    assert axes.lines[-1].get_marker() == "^"
+    assert "^" in [line.get_marker() for line in axes.lines]
 
 
 def test_headings_say_that_a_result_is_unreliable(bare):
@@ -159,7 +161,7 @@ def test_a_refusal_gets_the_figures_that_its_samples_allow(refused):
         results = with_first(refused, b=histogram and given.model_copy(update={"histogram": histogram}))
         (plan,) = planned_figures(results)
         assert plan.kind == "inputs"
-        assert_clear(plan.draw())
+        assert_clear(plan.draw(Names(results)))
     assert planned_figures(with_first(refused, a=None, b=None)) == []
 
 
@@ -181,11 +183,19 @@ def test_an_upper_limit_is_marked(bare, levelled):
     }
     results = with_first(bare, estimators=estimates, status="ok" if levelled else "upper-limit")
     assert ("(upper limit)" in words(figures.plot_ratios(results))) != levelled
-    assert ("upper limit" in words(figures.plot_topics(results))) != levelled
+    assert ("range only" in words(figures.plot_topics(results))) != levelled
 
 
 def test_only_figures_with_something_in_them_are_written(bare, refused, tmp_path):
-    names = ["fractions", "data_ratios", "data_range", "data_inputs", "data_errors", "data_topics"]
+    names = [
+        "fractions",
+        "data_ratios",
+        "data_range",
+        "data_inputs",
+        "data_errors",
+        "data_topics",
+        "data_mixture",
+    ]
     paths = figures.draw_figures(bare, tmp_path / "bare")
     assert [path.name for path in paths] == [
         f"{name}.{ending}" for name in names for ending in ("png", "pdf")
@@ -234,6 +244,97 @@ def test_names_are_shown_letter_for_letter(name):
         shown, is_math = text._preprocess_math(text.get_text())
     assert not is_math
     assert shown.replace("<U+94C5>", "铅") == name
+
+
+def described(results, **fields):
+    systems = {key: known.model_copy(update=fields) for key, known in results.systems.items()}
+    return results.model_copy(update={"systems": systems})
+
+
+@pytest.mark.parametrize("style", [None, "atlas"])
+def test_a_heading_states_the_conditions_and_a_label_overlaps_nothing(linked, style, caplog):
+    results = described(linked, source="data", sqrt_s=5020, centrality=(0, 10), label="CMS Preliminary")
+    figure = figures.plot_modification(results, "multiplicity", style=style, label=style and "ATLAS Internal")
+    assert_clear(figure)
+    label = "ATLAS Internal" if style else "CMS Preliminary"
+    for part in (
+        label,
+        "PbPb over pp",
+        "Data",
+        "5.02 TeV",
+        "0–10%",
+        "$R$ = 0.4",
+        "100 < $p_",
+        "< 1",
+        "PbPb / pp",
+    ):
+        assert part in words(figure)
+    assert not caplog.records
+
+
+def test_both_topics_share_the_panel_of_a_modification(linked):
+    (axes,) = figures.plot_modification(linked, "multiplicity").axes
+    assert {"Quark-like topic", "Gluon-like topic"} <= {line.get_label() for line in axes.lines}
+
+
+def test_the_parts_of_a_mixture_add_up_to_its_sample(bare):
+    result = bare.results[0]
+    for axes, sample in zip(figures.plot_mixture(bare).axes, (result.topics.a, result.topics.b), strict=True):
+        np.testing.assert_allclose(axes.patches[1].get_data().values, sample.values)
+
+
+@pytest.mark.parametrize(
+    ("edges", "scale"),
+    [
+        (np.geomspace(1, 3, 7), "log"),
+        ([0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1], "log"),
+        (np.linspace(1, 70, 7), "linear"),
+        ([100, 110, 125, 140, 160, 190, 220], "linear"),
+    ],
+)
+def test_logarithmic_bins_get_a_logarithmic_axis(rich, edges, scale):
+    unfolded, edges = rich.results[0].substructure["w$d_th"], np.array(edges, float)
+    moved = {
+        key: replace(getattr(unfolded, key), edges=edges) for key in ("quark_like", "gluon_like", "a", "b")
+    }
+    results = with_first(rich, substructure={"w$d_th": replace(unfolded, **moved, labelled={})})
+    (axes,) = figures.plot_substructure(results, "w$d_th").axes
+    assert axes.get_xscale() == scale
+    assert axes.lines[0].get_xdata()[0] == pytest.approx(
+        np.sqrt(edges[:2].prod()) if scale == "log" else edges[:2].mean()
+    )
+
+
+def test_a_plane_has_a_panel_for_each_topic(rich):
+    entry, axes = rich.modification[0], (np.arange(4.0), np.arange(3.0))
+    ratios, unfolded = entry.ratios["w$d_th"], rich.results[0].substructure["w$d_th"]
+    on_plane = [
+        {key: getattr(one, key).on_axes(*axes) for key in ("quark_like", "gluon_like")}
+        for one in (ratios, unfolded)
+    ]
+    entry = entry.model_copy(update={"ratios": {"w$d_th": ratios.model_copy(update=on_plane[0])}})
+    assert_clear(figures.plot_modification(rich, "w$d_th", entry))
+    figure = figures.plot_substructure(
+        with_first(rich, substructure={"w$d_th": replace(unfolded, **on_plane[1])}), "w$d_th"
+    )
+    filled = on_plane[1]["gluon_like"]
+    shown = figure.axes[1].collections[0].get_array().T.filled(0)
+    np.testing.assert_allclose(shown, filled.values)
+
+
+@pytest.mark.parametrize("plot", [figures.plot_topics, figures.plot_raa, figures.plot_inputs])
+def test_a_figure_is_drawn_on_the_callers_axes(rich, plot):
+    figure = Figure()
+    theirs, axes = figure.subplots(2)
+    axes.plot([90, 95], [0, 3], label="mine $x$")
+    assert plot(rich, ax=axes) is figure
+    labels = [text.get_text() for text in axes.get_legend().texts]
+    assert "mine $x$" in labels
+    assert len(labels) > 2
+    assert axes.get_xlabel()
+    assert axes.get_ylim()[1] >= 3
+    assert (len(figure.axes), theirs.has_data()) == (2, False)
+    figure.savefig(io.BytesIO())
 
 
 def test_a_title_with_broken_mathtext_is_shown_as_text():

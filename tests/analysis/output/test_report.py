@@ -10,7 +10,7 @@ import pytest
 from jettopics.analysis.output.publishing import redraw
 from jettopics.analysis.output.report import write_report
 from jettopics.analysis.results.terminal import summary_text
-from jettopics.analysis.results.wording import brief, measured
+from jettopics.analysis.results.wording import measured
 from jettopics.analysis.runtime.folder import output_folder
 from jettopics.topics import Quantity
 
@@ -47,15 +47,8 @@ def test_the_report_opens_alone_in_a_browser(published, awkward_name, tmp_path):
     seen = json.loads(html.unescape(re.search(r"<body>(\{.*\})", dom)[1]))
     assert len(seen["pictures"]) == len(list(published.glob("figures/*.png")))
     assert min(seen["pictures"]) > 500
-    title = f"Quark-like and gluon-like jets in pp, {awkward_name}"
-    assert seen["headings"][:6] == [
-        title,
-        "Fractions",
-        "RAA",
-        "Distance from the labels",
-        "Modification",
-        "Health",
-    ]
+    title = f"Quark-like and gluon-like jets: pp, {awkward_name}"
+    assert seen["headings"] == [title, "What a topic is", "The numbers", "Details"]
     assert [seen[fault] for fault in ("strays", "deadLinks", "requests", "overflow")] == [0, 0, 0, 0]
 
 
@@ -82,9 +75,9 @@ def test_small_errors_keep_their_digits():
 
 def test_sides_are_shown_apart_only_where_they_differ_visibly():
     skewed = Quantity(0.228, 0.013, 0.005, low=0.219, high=0.241)
-    assert (brief(skewed), measured(skewed)) == ("0.228(+13/−9)", "0.228 +0.013/−0.009")
+    assert measured(skewed) == "0.228 +0.013/−0.009"
     nearly = Quantity(0.228, 0.05, 0.005, low=0.18, high=0.278)
-    assert (brief(nearly), measured(nearly)) == ("0.228(50)", "0.228 ± 0.050")
+    assert measured(nearly) == "0.228 ± 0.050"
 
 
 def report_of(results, folder):
@@ -99,7 +92,7 @@ def test_a_comparison_shows_a_reason_of_its_own(rich, tmp_path, field, status):
     if status == "refused":
         changes |= {"all": None, "topics": None, "truth": None} if field == "raa" else {"ratios": {}}
     results = rich.model_copy(update={field: (getattr(rich, field)[0].model_copy(update=changes),)})
-    assert f"over pp] {status.capitalize()}: Their jets differ in η" in summary_text(results)
+    assert f"over pp, 80–100 GeV] {status.capitalize()}: Their jets differ in η" in summary_text(results)
     assert "Their jets differ in η" in report_of(results, tmp_path)
 
 
@@ -112,7 +105,7 @@ def test_an_unreliable_result_is_called_so(bare, tmp_path):
     results = bare.model_copy(update={"results": (result,)})
     assert "- Unreliable: a variation failed" in summary_text(results)
     page = report_of(results, tmp_path)
-    assert all(words in page for words in ('class="status unreliable"', "“unreliable”", "A variation failed"))
+    assert all(words in page for words in ('class="status unreliable"', "“unreliable”", "a variation failed"))
 
 
 def test_the_report_stacks_unequal_sides(bare, tmp_path):
@@ -134,6 +127,7 @@ def test_all_that_is_published_is_listed(published):
         "figures",
         "report.html",
         "hepdata",
+        "tables",
         "histograms.root",
         "results.json",
         ".jettopics",

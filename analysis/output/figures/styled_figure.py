@@ -1,0 +1,43 @@
+"""A figure that carries its style with it."""
+
+import io
+from typing import Any
+
+from matplotlib.backend_bases import RendererBase
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+
+from .styles import styled
+
+
+class StyledFigure(Figure):
+    """A figure that needs neither pyplot nor a display, and puts its style in force again whenever it is drawn."""
+
+    style: str | None = None
+
+    def draw(self, renderer: RendererBase) -> None:
+        with styled(self.style):
+            super().draw(renderer)
+
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        with styled(self.style):
+            super().savefig(*args, **kwargs)
+
+    def fix_layout(self) -> None:
+        """Lay the figure out for good. Otherwise each file would take a layout and two drawings."""
+        with styled(self.style):
+            axes = [axis for panel in self.axes for axis in (panel.xaxis, panel.yaxis)]
+            # Minor ticks take no room, and a third of the time.
+            locators = {axis: axis.get_minor_locator() for axis in axes}
+            for axis in axes:
+                axis.set_minor_locator(NullLocator())
+            if engine := self.get_layout_engine():
+                engine.execute(self)
+            self.set_layout_engine(None)
+            for axis, locator in locators.items():
+                axis.set_minor_locator(locator)
+
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        self.savefig(picture, format="png", dpi="figure")
+        return picture.getvalue()

@@ -1,0 +1,58 @@
+"""Picking entries by their fields, as users type them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from .records import Entry, Refusal, Result, Results
+
+UNTREATED = {"smearing": 0, "background": "none"}
+KEY_FIELDS = ("system", "pt", "smearing", "background", "observable")
+
+
+class SelectionError(KeyError):
+    """A plain KeyError would show its message as a quoted string."""
+
+    __str__ = Exception.__str__
+
+
+def _comparable(value: Any) -> Any:
+    if isinstance(value, str):
+        return " ".join(value.casefold().replace("–", "-").split())
+    return tuple(value) if isinstance(value, list) else value
+
+
+def _choices(results: Results) -> str:
+    """The fields in which its results differ, with their values."""
+    values = {name: list(dict.fromkeys(getattr(one, name) for one in results.results)) for name in KEY_FIELDS}
+    differing = {name: own for name, own in values.items() if len(own) > 1} or {"system": values["system"]}
+    return "; ".join(f"{name} = {' or '.join(map(repr, own))}" for name, own in differing.items())
+
+
+def selected(results: Results, wanted: Mapping[str, Any]) -> Results:
+    if unknown := wanted.keys() - Result.model_fields.keys():
+        raise SelectionError(f"a result has no field {unknown.pop()}; there is {_choices(results)}")
+
+    def has(entry: Entry, name: str, value: Any) -> bool:
+        own = [getattr(entry, name)]
+        if name == "system" and entry.system in results.systems:
+            own.append(results.systems[entry.system].name)
+        return _comparable(value) in map(_comparable, own)
+
+    found = [one for one in results.results if all(has(one, *field) for field in wanted.items())]
+    if not found:
+        raise SelectionError(f"no result has {dict(wanted)}; there is {_choices(results)}")
+    for name in UNTREATED:
+        if name not in wanted:
+            found = [one for one in found if has(one, name, UNTREATED[name])] or found
+    keys = {one.key[:-1] for one in found}
+    kept = {
+        field: tuple(one for one in getattr(results, field) if one.key[:-1] in keys)
+        for field in ("modification", "raa")
+    }
+    return results.model_copy(update={"results": tuple(found), **kept})
+
+
+def only_result(results: Results) -> Result | Refusal:
+    if len(results.results) > 1:
+        raise SelectionError(f"{len(results.results)} results fit; choose with {_choices(results)}")
+    return results.results[0]
