@@ -1,4 +1,4 @@
-"""Closure, random cones, fake jets and speed of the heavy-ion background: the figures in docs/background.md.
+"""Closure, random cones, fake jets and speed of the heavy-ion background: docs/validation/background.md.
 
 python benchmarks/background.py [closure] [window] [cones] [fakes] [band] [speed]
 """

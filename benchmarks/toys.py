@@ -2,7 +2,7 @@
 
     python benchmarks/toys.py [--toys 10] [--fault-toys 4] [--paper-toys 0] [--seed 0] [--families NAME ...]
 
-Prints the tables of docs/estimators.md. Both κ of a toy count.
+Prints the tables of docs/validation/estimators.md. Both κ of a toy count.
 """
 
 import argparse

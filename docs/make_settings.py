@@ -1,4 +1,4 @@
-"""Writes docs/settings.md from the study's models: python docs/make_settings.py."""
+"""Writes docs/reference/settings.md from the study's models: python docs/make_settings.py."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -50,4 +50,4 @@ def page() -> str:
 
 
 if __name__ == "__main__":
-    Path(__file__).with_name("settings.md").write_text(page(), encoding="utf-8")
+    (Path(__file__).parent / "reference" / "settings.md").write_text(page(), encoding="utf-8")

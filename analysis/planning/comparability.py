@@ -29,7 +29,7 @@ OF_PROCESS = {
     },
     "z-jet": {"photon_pt_min", "delta_phi_min", "x_jgamma", "lepton_pt_min", "lepton_eta_max", "z_mass"},
 }
-# Scatterings below this share of a jet's pT add under 1% to its cross-section (docs/validation.md).
+# Scatterings below this share of a jet's pT add under 1% to its cross-section (see the validation).
 COMPLETE_THRESHOLD = 0.5
 # What held for the ntuples whose records do not have these settings.
 EARLIEST_GENERATOR = {

@@ -1,5 +1,6 @@
 """Results and cut flows as short tables for the terminal."""
 
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
 
@@ -36,10 +37,16 @@ def _table(header: Sequence[str], rows: Sequence[Sequence[str]], numbers: Sequen
     return "\n".join(line.rstrip() for line in capture.get().splitlines()) if rows else ""
 
 
-def _sections(results: Results) -> Iterator[str]:
-    yield "\n".join(
-        textwrap.fill(sentence, TEXT_WIDTH, subsequent_indent="  ") for sentence in sentences(results)
+def _wrapped(sentence: str) -> str:
+    """A number stays on one line with its error."""
+    joined = re.sub(r" ± | \+(?=\d)", lambda found: found[0].replace(" ", "\0"), sentence)
+    return textwrap.fill(joined, TEXT_WIDTH, subsequent_indent="  ", break_on_hyphens=False).replace(
+        "\0", " "
     )
+
+
+def _sections(results: Results) -> Iterator[str]:
+    yield "\n".join(map(_wrapped, sentences(results)))
     # Where the fractions are shared, they do not follow from these κ.
     alone = kappa_table(results, [one for one in results.results if not one.independent])
     for table in (

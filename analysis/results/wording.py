@@ -24,7 +24,7 @@ def measured(quantity: Quantity | None, decimals: int = 3) -> str:
     """The value to so many decimals, or to as many more as show two digits of a small error."""
     if quantity is None:
         return "–"
-    if 0 < quantity.error < 2 * 10**-decimals:
+    if 0 < quantity.error < min(2 * 10**-decimals, 0.01):
         decimals = min(1 - math.floor(math.log10(quantity.error)), 6)
     errors = _errors(quantity, f".{decimals}f")
     return f"{quantity.value:.{decimals}f} {errors if '/' in errors else '± ' + errors}".replace("-", "−")

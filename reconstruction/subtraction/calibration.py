@@ -17,7 +17,7 @@ from ..settings import WITH_BOSON, Ambient, JetSettings, Process
 from .event import DENSITIES, MappedEvent
 from .jets import counted_charged
 
-# What `calibrate` gives for our own PbPb events of 0-10% with jets of 80-100 GeV (docs/background.md).
+# What `calibrate` gives for our own PbPb events of 0-10% with jets of 80-100 GeV (docs/validation/background.md).
 USUAL_AMBIENT = {
     "gamma-jet": Ambient(pt=1.9, mass_term=0.1, count=2.9, charged=0.25),
     "dijet": Ambient(pt=4.4, mass_term=0.25, count=6.5, charged=0.9),

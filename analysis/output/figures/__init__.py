@@ -139,7 +139,7 @@ def plot_modification(
     style: str | None = None,
     label: str | None = None,
 ) -> Figure:
-    """An observable of both topics over that of the baseline, beside the same ratios of labelled dijets."""
+    """An observable of both topics over that of the baseline, beside the same ratios of labelled jets."""
     return find_figure(results, "modification", modification, observable).draw(
         Names(results), style, ax, label
     )

@@ -90,16 +90,13 @@ def modification(page: Page, found: CurveSet) -> None:
         return planes.ratios(page, found)
     (axes,), curves = page.open(found.entries, [2.4]), found.curves
     topics = [curve for key, curve in curves.items() if key.endswith("_like")]
-    # The labelled jets of both samples would crowd the panel. The dijets have both kinds in good numbers.
-    role = "b" if {"quark_b", "gluon_b"} & curves.keys() else "a"
-    drawn = [*topics]
-    for kind, shift in (("quark", -0.12), ("gluon", 0.12)):
+    for kind, shift in (("quark", -0.1), ("gluon", 0.1)):
         if topic := curves.get(f"{kind}_like"):
             points(axes, topic, CURVES[f"{kind}_like"][0], shift=shift)
-        if labelled := curves.get(f"{kind}_{role}"):
-            steps(axes, labelled, CURVES[f"{kind}_{role}"][0], bars_at=3 * shift)
-            drawn.append(labelled)
-    return ratio_axes(axes, found.titles, topics, drawn)
+        for key, further in ((f"{kind}_a", 2.5), (f"{kind}_b", 4)):
+            if key in curves:
+                steps(axes, curves[key], CURVES[key][0], bars_at=further * shift)
+    return ratio_axes(axes, found.titles, topics, list(curves.values()))
 
 
 def ratio_axes(

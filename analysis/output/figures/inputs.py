@@ -89,9 +89,7 @@ def _draw_fit(top: Axes, lower: Axes, result: Result, name: str, joined: int) ->
         lower.plot(centres, found, linestyle="", markersize=marker_size(pair.size), **symbol)
     fit = result.estimators[name].fit
     quality = "" if fit.deviance is None else f": deviance {fit.deviance:.0f} for {fit.dof} dof"
-    lower.set_title(
-        f"{name}{'' if name == FITS_SHAPES else ' of the ratio'}{quality}", loc="right", size="small"
-    )
+    lower.set_title(name + quality, loc="right", size="small")
     # Beyond 9σ the size of a pull no longer matters, and the others would be flattened.
     reach = min(1.3 * np.nanmax(np.abs([found for _, found in shown]), initial=3), 9)
     y_limits(lower, "Pull", -reach, reach)
