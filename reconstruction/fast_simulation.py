@@ -12,6 +12,7 @@ from .constituents import has_charge
 from .errors import InputError
 from .events import EventBatch, Role, particle_lists
 from .flat import Lists
+from .holes import is_scattering_centre
 from .ntuple import (
     CONSTITUENTS,
     SCALARS,
@@ -83,7 +84,8 @@ def detected(
     particles = Lists.from_awkward(batch.particles)
     pt, pid = kinematics.pt(particles), particles["pid"]
     charged, is_lepton = has_charge(pid), (np.abs(pid) > 10) & (np.abs(pid) < 17)
-    tracked = charged & (rng.random(len(pt)) < tracking_efficiency(detector, pt, centrality))
+    efficiency = tracking_efficiency(detector, pt, centrality)
+    tracked = charged & (rng.random(len(pt)) < efficiency)
     # The leptons of a Z are found with more than the tracker.
     tracked |= is_lepton & particles["prompt"]
     if detector == "cms":
@@ -93,6 +95,10 @@ def detected(
         seen = tracked | (pid == PHOTON)
         spread = np.where(pt < 1, 0.04 - 0.035 * pt, 0.004 + 0.00085 * np.minimum(pt, _HARDEST_DECLINE))
         factor = 1 + tracked * spread * rng.standard_normal(len(pt))
+    # A scattering centre stands for no definite hadrons, so it loses the mean share of its momentum.
+    is_centre = (particles["role"] >= Role.HOLE) & is_scattering_centre(particles)
+    seen, pid = seen | is_centre, np.where(is_centre, particles["pid"], pid)
+    factor = np.where(is_centre, efficiency, factor)
     momenta = {name: particles[name] * factor for name in ("px", "py", "pz", "e")}
     kept = particles.with_columns(pid=pid, **momenta).rows(seen)
     return replace(batch, particles=particle_lists(np.diff(kept.offsets), **kept.columns))
@@ -165,7 +171,7 @@ def simulate(
 
 
 def _pairs(measured: ak.Array, true: ak.Array, reach: float) -> ak.Array:
-    """A row for each pair of jets that are each other's nearest within `reach`, and for each jet that has none."""
+    """A row for each true jet with the nearest measured one that chose it within `reach`, and for each single jet."""
     events = [np.asarray(jets["event"]) for jets in (measured, true)]
     others = Lists(
         {"row": np.arange(len(true))}, events[1], max(one.max(initial=0) for one in events) + 1

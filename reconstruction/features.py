@@ -11,7 +11,7 @@ import awkward as ak
 import numpy as np
 
 from . import kinematics
-from .constituents import constituent_momenta, is_charged
+from .constituents import constituent_column, constituent_momenta, is_charged
 from .declustering import primary_splittings
 from .flat import Lists
 from .profiles import binned_per_jet, pair_sums
@@ -103,7 +103,7 @@ def _kinds(jets: ak.Array, particles: Lists) -> list[np.ndarray]:
         return []
     kinds = [is_charged(jets)]
     if "constituent_pid" in jets.fields:
-        pid = np.abs(ak.to_numpy(ak.flatten(jets["constituent_pid"])))
+        pid = np.abs(constituent_column(jets, "pid"))
         photon, baryon = pid == 22, pid // 1000 % 10 > 0
         kinds += [photon, baryon]
     return [particles.sum(kind * weight) for kind in kinds for weight in (1.0, particles["z"])]

@@ -84,7 +84,7 @@ def reconstruct_files(
 
     out.parent.mkdir(parents=True, exist_ok=True)
     # Beside the output, since the system's temporary folder may live in memory.
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as folder:
+    with tempfile.TemporaryDirectory(prefix=".reconstructing-", dir=out.parent) as folder:
         job = _Job(process, settings, weight, Path(folder))
         parts, skipped = _reconstruct_all(job, files, workers, skip_bad, progress or (lambda done, of: None))
         refuse_shared({part.path: part.fingerprints for part in parts}, "events")

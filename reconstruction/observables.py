@@ -40,7 +40,7 @@ class Observable:
         y_title: The label of its second axis, if it has one.
         y_edges: The bins of that.
         words: What a sentence calls it.
-        stretches: Whether `edges` are widened when many jets lie above them.
+        widen_edges: Whether `edges` are widened when many jets lie above them.
     """
 
     name: str
@@ -54,7 +54,7 @@ class Observable:
     y_title: str | None = None
     y_edges: np.ndarray | None = None
     words: str | None = None
-    stretches: bool = False
+    widen_edges: bool = False
 
     def __post_init__(self) -> None:
         for name in ("edges", "y_edges"):
@@ -66,7 +66,11 @@ class Observable:
 
     def in_bins(self, axes: Axes) -> Observable:
         """The same with exactly these bins."""
-        return replace(self, edges=axes[0], y_edges=axes[1] if len(axes) > 1 else None, stretches=False)
+        if self.profile and self.edges is not None and not np.array_equal(self.edges, axes[0]):
+            raise InputError(
+                f"{self.name} is a profile with edges of its own, which its function may depend on"
+            )
+        return replace(self, edges=axes[0], y_edges=axes[1] if len(axes) > 1 else None, widen_edges=False)
 
 
 def _column(name: str, jets: ak.Array) -> np.ndarray:
@@ -96,7 +100,7 @@ def angularity(jets: ak.Array, kappa: float, beta: float, radius: float) -> np.n
 
 
 def pt_dispersion(jets: ak.Array) -> np.ndarray:
-    """p_T^D = √(Σ pT,i²) / Σ pT,i."""
+    """p_T^D = √(Σ pT,i²) / Σ pT,i, the root of the angularity with κ = 2 and β = 0."""
     return np.sqrt(angularity(jets, 2, 0, 1))
 
 
@@ -113,7 +117,7 @@ def standard_observables(
     settings: JetSettings = JetSettings(), charged_pt_min: float = 1.0, bins: Mapping[str, Axes] = {}
 ) -> dict[str, Observable]:
     """The built-in observables, for jets made with `settings`. `bins` replace those of the profiles, by name."""
-    numbers = [replace(one, stretches=True) for one in _numbers(settings, charged_pt_min)]
+    numbers = [replace(one, widen_edges=True) for one in _numbers(settings, charged_pt_min)]
     return {one.name: one for one in (*numbers, *_profiles(settings.radius, bins))}
 
 
@@ -123,8 +127,11 @@ def _profiles(radius: float, bins: Mapping[str, Axes]) -> list[Observable]:
     ) -> Observable:
         if len(axes := bins.get(name, usual)) != len(usual):
             raise InputError(f"{name} takes bins for {'two axes' if len(usual) == 2 else 'one axis'}")
-        edges = dict(zip(("edges", "y_edges"), axes, strict=False))
-        return Observable(name, partial(compute, **edges), **fields).in_bins(axes)
+        edges = {
+            key: np.asarray(own, np.float64) for key, own in zip(("edges", "y_edges"), axes, strict=False)
+        }
+        fields |= edges
+        return Observable(name, partial(compute, **edges), **fields)
 
     return [
         profile(

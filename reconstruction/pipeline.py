@@ -154,18 +154,24 @@ def _select_jets(
         share = np.where(is_scattering_centre(holes), CHARGED_SHARE, 1)
         holes = holes.with_columns(**{name: share * holes[name] for name in MOMENTUM})
 
-    # Jets below the window cannot outrank one inside it.
+    # Jets below the window cannot outrank one inside it, unless JEWEL's momentum transfers lift them there.
+    is_transfer = holes["role"] == Role.TRANSFER
     if subtraction is None:
         clustered = particles.rows(visible)
-        jets, constituents = cluster(clustered, settings.radius, settings.pt[0])
+        jets, constituents = cluster(
+            clustered, settings.radius, settings.pt[0] / (2 if is_transfer.any() else 1)
+        )
     else:
         found = find_jets(particles, visible, photon, settings, subtraction)
         jets, constituents = found.jets, found.constituents
     photon["isolation"] = np.zeros(len(batch))
     if process == "gamma-jet":
         radius = settings.photon_isolation_radius
-        around = (found.cone_pt if subtraction else cone_pt(clustered, photon, radius)) - cone_pt(
-            holes, photon, radius
+        around = found.cone_pt if subtraction else cone_pt(clustered, photon, radius)
+        around = (
+            around
+            - cone_pt(holes.rows(~is_transfer), photon, radius)
+            + cone_pt(holes.rows(is_transfer), photon, radius)
         )
         photon["isolation"] = np.maximum(around - photon["pt"] * (settings.constituents == "all"), 0)
 
@@ -174,9 +180,12 @@ def _select_jets(
     jets = jets.rows(
         of_leptons.sum(kinematics.pt(of_leptons)) <= settings.lepton_fraction_max * kinematics.pt(jets)
     )
-    flow.append(Cut.of(f"jets above {settings.pt[0]:g} GeV", batch.weight[jets.owner]))
+    before = kinematics.pt(jets)
     if len(holes.owner):
         jets, holes = subtract_holes(jets, holes, settings.radius)
+    if is_transfer.any():
+        jets = jets.rows(np.maximum(before, kinematics.pt(jets)) >= settings.pt[0])
+    flow.append(Cut.of(f"jets above {settings.pt[0]:g} GeV", batch.weight[jets.owner]))
     jets, rule = candidates(jets, process, photon["phi"], settings)
     constituents = constituents.take(jets["index"])
     columns = {

@@ -28,7 +28,7 @@ def binned_per_jet(
 
 
 def jet_shape(jets: ak.Array, edges: np.ndarray) -> np.ndarray:
-    """Σ pT,i / pT,jet in each ring of r = ΔR(i, jet). Its mean over the ring's width is ρ(r)."""
+    """Σ pT,i / pT,jet in each ring of r = ΔR(i, jet). Its mean over the ring's width is ρ(r) (arXiv:2204.00641)."""
     constituents = around_axis(jets)
     return binned_per_jet(constituents, [(constituents["r"], edges)], constituents["z"])
 

@@ -7,9 +7,9 @@ import numpy as np
 import scipy
 
 from .kappa import KappaEstimate
-from .mixture import PRIOR, Contents
+from .mixture import DETECTOR_CORRECTION, Contents
 from .quantity import Quantity
-from .uncertain import Alternative, Assumption, Fluctuating, Uncertain, propagate
+from .uncertain import Alternative, Assumption, SumGroup, Uncertain, propagate
 
 # The formulas divide by 1 − κ.
 LARGEST_KAPPA = 0.999
@@ -42,7 +42,7 @@ def uncertain_kappas(estimate: KappaEstimate, first: Contents, second: Contents)
     rest = correlation * np.outer(stat, stat) - linear.stat_covariance()
     errors = np.sqrt(np.maximum(np.diag(rest), 0))
     rest = np.clip(rest, -np.outer(errors, errors), np.outer(errors, errors))
-    unexplained = Fluctuating(scipy.sparse.csr_array(rest), np.arange(2))
+    unexplained = SumGroup(scipy.sparse.csr_array(rest), np.arange(2))
 
     shifts = dict(linear.shifts)
     for which, unit in enumerate(np.eye(2)):
@@ -58,7 +58,9 @@ def uncertain_kappas(estimate: KappaEstimate, first: Contents, second: Contents)
 def kappa_quantities(estimate: KappaEstimate, kappas: Uncertain) -> tuple[Quantity, Quantity]:
     """The estimator's own two κ, widened by the variations and any correction that `kappas` has met."""
 
-    corrected = any(isinstance(key.source, Assumption) and key.source.name == PRIOR for key in kappas.shifts)
+    corrected = any(
+        isinstance(key.source, Assumption) and key.source.name == DETECTOR_CORRECTION for key in kappas.shifts
+    )
 
     def widened(own: Quantity, found: Uncertain) -> Quantity:
         whole = found.quantity(within=(0, 1))

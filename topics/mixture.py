@@ -13,7 +13,7 @@ from .uncertain import Alternative, Uncertain, propagate
 
 ALL = "all"
 KINDS = ("quark", "gluon")
-PRIOR = "detector correction"
+DETECTOR_CORRECTION = "detector correction"
 """The source of error that stands for what a correction for the detector takes from its simulation."""
 
 

@@ -34,3 +34,6 @@ class Quantity:
 
     def __str__(self) -> str:
         return f"{self.value:.3f} ± {self.error:.3f}"
+
+    def __format__(self, form: str) -> str:
+        return f"{self.value:{form}} ± {self.error:{form}}" if form else str(self)

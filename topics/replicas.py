@@ -16,7 +16,7 @@ REPLICAS = 100
 GROUPS, TERMS = 24, 5
 
 
-def lots(identity: np.ndarray, key: np.uint64) -> np.ndarray:
+def hashed_uniform(identity: np.ndarray, key: np.uint64) -> np.ndarray:
     """A uniform number in (0, 1) for each whole number, which depends on it and on `key` alone.
 
     The mixing is that of the SplitMix64 generator.
@@ -27,9 +27,9 @@ def lots(identity: np.ndarray, key: np.uint64) -> np.ndarray:
     return ((bits >> np.uint64(32)) + 0.5) / 2**32
 
 
-def dealt(identity: np.ndarray, size: np.ndarray, seed: int) -> scipy.sparse.csr_array:
+def signed_replica_weights(identity: np.ndarray, size: np.ndarray, seed: int) -> scipy.sparse.csr_array:
     """(replicas, items) each item's `size`, with its sign, in its replica."""
-    replica, negative = np.divmod((2 * REPLICAS * lots(identity, np.uint64(seed))).astype(int), 2)
+    replica, negative = np.divmod((2 * REPLICAS * hashed_uniform(identity, np.uint64(seed))).astype(int), 2)
     entries = np.where(negative, -size, size), (replica, np.arange(len(size)))
     return scipy.sparse.csr_array(entries, shape=(REPLICAS, len(size)))
 
@@ -39,7 +39,7 @@ def histogram_replicas(histogram: Histogram, nominal: Histogram | None, seed: in
 
     A variation's follow those of its `nominal` histogram as far as their jets seem to be the same.
     """
-    own = dealt(
+    own = signed_replica_weights(
         histogram.edges[:-1].astype(np.float32).view(np.uint32), np.sqrt(histogram.variances), seed
     ).toarray()
     correlation = 1 - (0 if nominal is None else independence(nominal, histogram))

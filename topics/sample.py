@@ -10,7 +10,7 @@ from .arrays import PackedArray, SparseMatrix
 from .histogram import Histogram
 from .matching import MATCHING
 from .mixture import ALL, Binning, Contents, Mixture
-from .replicas import REPLICAS, dealt, histogram_replicas
+from .replicas import REPLICAS, histogram_replicas, signed_replica_weights
 from .uncertain import Uncertain
 
 # Keeps the matrix of one chunk's contributions to some tens of MB.
@@ -241,7 +241,7 @@ class Sample:
             dict(zip(substructure, blocks[len(separating) :], strict=True)),
         )
         parts.append(PerJet(np.arange(2), np.ones((count, 1), bool)))
-        signed = dealt(event if identity is None else identity, weight, seed)
+        signed = signed_replica_weights(event if identity is None else identity, weight, seed)
         signed = (signed if mismatch is None else scipy.sparse.vstack([signed, mismatch[None]])).tocsc()
         inside = (pt.values >= pt.edges[0]) & (pt.values < pt.edges[-1])
 

@@ -7,6 +7,8 @@ from .histogram import Histogram, effective_jets
 
 # In σ. One jet in a billion is moved further.
 REACH = 6
+# A larger share of the jets in flow bins could hide an anchor.
+MOST_FLOW = 0.01
 # Ten times the widest multiplicity of a jet.
 MAX_BINS = 2_000
 # Stands for the jets of a bin without an error, and stays within 64-bit integers.
@@ -16,6 +18,8 @@ MAX_JETS_PER_BIN = 1e12
 def why_not_smearable(histogram: Histogram, sigma: float) -> str | None:
     if histogram.covariance is not None:
         return "a histogram with correlated bins cannot be smeared as if it held single jets"
+    if histogram.total - histogram.values[histogram.inner].sum() > MOST_FLOW * histogram.total:
+        return "the jets of an underflow or overflow have no values to smear; extend the axis"
     if np.ptp(histogram.edges) + 2 * REACH * sigma > MAX_BINS:
         return f"smearing would give more than {MAX_BINS} bins; is the observable a count?"
     return None

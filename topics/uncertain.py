@@ -27,7 +27,7 @@ SIGNIFICANCE = 2.0
 
 
 @dataclass(frozen=True, eq=False)
-class Fluctuating:
+class SumGroup:
     """The sums at `indices` among those of one sample, whose sparse covariance this is.
 
     With `combinations` (sums, k), it stands for k linear combinations of them.
@@ -43,7 +43,7 @@ class Fluctuating:
         rows = self.covariance[self.indices]
         return rows if self.combinations is None else self.combinations.T @ rows
 
-    def with_other(self, other: Fluctuating) -> Any:
+    def with_other(self, other: SumGroup) -> Any:
         """Its covariance with other sums of the same sample."""
         if self.combinations is None and other.combinations is not None:
             return other.with_other(self).T
@@ -83,13 +83,13 @@ class Uncertain:
     """
 
     value: np.ndarray
-    slopes: Mapping[Fluctuating, np.ndarray] = field(default_factory=dict, repr=False)
+    slopes: Mapping[SumGroup, np.ndarray] = field(default_factory=dict, repr=False)
     shifts: Mapping[Alternative, np.ndarray] = field(default_factory=dict, repr=False)
     noise: Mapping[Alternative | None, np.ndarray] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of_sums(cls, sums: np.ndarray, covariance: Any, indices: np.ndarray) -> Uncertain:
-        return cls(sums[indices], {Fluctuating(covariance, indices): np.eye(len(indices))})
+        return cls(sums[indices], {SumGroup(covariance, indices): np.eye(len(indices))})
 
     @classmethod
     def assumed(cls, source: Assumption, up: ArrayLike, down: ArrayLike) -> Uncertain:
@@ -124,7 +124,7 @@ class Uncertain:
                 slope = np.nan_to_num(self.slopes[sums])
                 by_sum[sums.indices] += slope if sums.combinations is None else sums.combinations @ slope
             used = np.flatnonzero(by_sum.any(axis=1))
-            slopes[Fluctuating(groups[0].covariance, used, by_sum[used])] = np.eye(len(self.value))
+            slopes[SumGroup(groups[0].covariance, used, by_sum[used])] = np.eye(len(self.value))
         return replace(self, slopes=slopes)
 
     def linear(self, operation: Callable[[np.ndarray], np.ndarray]) -> Uncertain:
@@ -192,9 +192,21 @@ class Uncertain:
     def covariance(self, other: Uncertain | None = None) -> np.ndarray:
         """That of the total errors: each source is fully correlated between the numbers that it moves."""
         other = self if other is None else other
-        shared = [source for source in self._systematics if source in other._systematics]
-        outers = (np.outer(self._systematics[source], other._systematics[source]) for source in shared)
-        return sum(outers, self.stat_covariance(other))
+        covariance = self.stat_covariance(other)
+        for source in [source for source in self._systematics if source in other._systematics]:
+            # Both take their signs from one alternative, if possible from one that moves them both.
+            common = [key for key in self.shifts if key.source == source and key in other.shifts]
+            acting = [
+                key for key in common if self._beyond_noise(key).any() and other._beyond_noise(key).any()
+            ]
+            shifts = [one._systematics[source] for one in (self, other)]
+            if reference := next(iter(acting or common), None):
+                shifts = [
+                    np.copysign(size, one._beyond_noise(reference))
+                    for size, one in zip(shifts, (self, other), strict=True)
+                ]
+            covariance = covariance + np.outer(*shifts)
+        return covariance
 
     def correlation(self, other: Uncertain) -> float:
         """That of the total errors of two single numbers."""
@@ -273,7 +285,7 @@ def propagate(formula: Callable[..., np.ndarray], *arguments: Uncertain) -> Unce
     # Slopes and noise are both linear: each is a group of rows, and a step that makes them small.
     linear: list[dict[Any, np.ndarray]] = [{**argument.slopes, **argument.noise} for argument in arguments]
     steps = {
-        key: key.steps if isinstance(key, Fluctuating) else np.full((len(rows), 1), STEP)
+        key: key.steps if isinstance(key, SumGroup) else np.full((len(rows), 1), STEP)
         for groups in linear
         for key, rows in groups.items()
     }
@@ -292,5 +304,5 @@ def propagate(formula: Callable[..., np.ndarray], *arguments: Uncertain) -> Unce
         found[1:] - found[0], np.cumsum([len(alternatives), *map(len, steps.values())])
     )
     noise = {key: change / step for (key, step), change in zip(steps.items(), changes, strict=True)}
-    slopes = {key: noise.pop(key) for key in steps if isinstance(key, Fluctuating)}
+    slopes = {key: noise.pop(key) for key in steps if isinstance(key, SumGroup)}
     return Uncertain(found[0], slopes, dict(zip(alternatives, shifts, strict=True)), noise)

@@ -20,7 +20,7 @@ from jettopics.topics.smearing import smear_histograms
 
 from ..planning.observables import CLASSIFIER, POOLED_CLASSIFIER
 from ..planning.records import HistogramSample, SystemPlan
-from .habits import is_cut_off
+from .placeholders import is_cut_off
 from .responses import with_flows
 from .sums import POOLED, SampleSums, block_name
 from .tables import JetTable
@@ -198,7 +198,7 @@ def histogram_sums(system: SystemPlan, earlier: dict[Hashable, Histogram]) -> di
         profiles = {
             name: own.pop(name) for name in list(own) if system.observables.substructure[name].profile
         }
-        seed = system.derived_seed("replicas", role, kind) + pt_bin
+        seed = system.derived_seed("replicas", role, kind, pt_bin)
         return Sample.from_histograms(first, own, profiles, nominal=nominal, seed=seed)
 
     sums = {}

@@ -9,7 +9,7 @@ import numpy as np
 
 from jettopics.generation.background.settings import BackgroundSettings
 from jettopics.generation.background.thermal import ThermalEvents
-from jettopics.generation.background.turning import choose_turn
+from jettopics.generation.background.turning import choose_rotation
 from jettopics.generation.early_stopping import EarlyStopping
 from jettopics.generation.settings import Acceptance
 from jettopics.reconstruction.errors import InputError
@@ -59,7 +59,7 @@ def embed(
             rngs = [np.random.default_rng([seed, event]) for event in piece.event]
             backgrounds = list(map(draw, rngs))
             if stopping and events is None:
-                piece, backgrounds = _promising(piece, backgrounds, rngs, _reach(acceptance), stopping)
+                piece, backgrounds = _kept_events(piece, backgrounds, rngs, _reach(acceptance), stopping)
             yield _with_backgrounds(piece, backgrounds) if backgrounds else piece
 
 
@@ -119,7 +119,7 @@ def _turned(background: Particles, angle: float) -> Particles:
     return np.stack([transverse.real, transverse.imag, pz, e]), pids
 
 
-def _promising(
+def _kept_events(
     batch: EventBatch,
     backgrounds: list[Particles],
     rngs: list[np.random.Generator],
@@ -131,7 +131,7 @@ def _promising(
     rows = np.stack([*(signal[name] for name in ("px", "py", "pz", "prompt")), signal["role"] < Role.HOLE])
     for event, (start, stop) in enumerate(pairwise(signal.offsets)):
         own, background = rows[:, start:stop].copy(), backgrounds[event]
-        if chosen := choose_turn(
+        if chosen := choose_rotation(
             own, batch.weight[event], background[0], reach, stopping.window, rngs[event]
         ):
             kept.append(event)

@@ -16,12 +16,12 @@ from jettopics.reconstruction.compiling import CACHE
 
 _MOST_TURNS = 8
 # The share of the background's σ that a cone does not foretell, mostly since the subtraction fits the flow anew.
-_UNFORETOLD = 0.55
+_RESIDUAL_SPREAD = 0.55
 # Softer prompt particles are radiation, and no part of the photon or Z.
 _BOSON_PART_PT = 5.0
 
 
-def choose_turn(
+def choose_rotation(
     signal: np.ndarray,
     weight: float,
     background: np.ndarray,
@@ -37,7 +37,7 @@ def choose_turn(
         window: That of an `EarlyStopping`.
     """
     window = window.copy()
-    window["pt_spread"] *= _UNFORETOLD
+    window["pt_spread"] *= _RESIDUAL_SPREAD
     copies = _copies_by_turn(signal, weight, background, reach, window)
     scale = max(copies.mean(), 1.0)
     turn = int(np.searchsorted(np.cumsum(copies), rng.random() * scale * len(copies), side="right"))

@@ -162,7 +162,10 @@ def _checked(node: ast.expr, quoted: Mapping[str, str], depth: int) -> ast.expr:
         case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
             return ast.BinOp(inner(left), operator, inner(right))
         case ast.BoolOp(operator, parts):
-            return ast.BoolOp(operator, list(map(inner, parts)))
+            joined = ast.BoolOp(operator, list(map(inner, parts)))
+            if not _is_mask(joined) and not all(Expression("", part).names for part in joined.values):
+                raise SyntaxError("a condition in it names no branch. To test a bit, write (bits & 4) != 0")
+            return joined
         case ast.Compare(left, operators, rights) if all(type(one) in _OPERATORS for one in operators):
             return ast.Compare(inner(left), operators, list(map(inner, rights)))
         case ast.Subscript(owner, index):

@@ -435,3 +435,9 @@ def test_nanoaod_as_parquet(shared):
     events, jets = ak.from_parquet(path), read(path, layout="nanoaod")
     hardest = ak.max(events.Photon_pt, axis=1)
     assert jets.photon_pt.tolist() == hardest[jets.event].tolist()
+
+
+@pytest.mark.parametrize("text", ["bits & 4 != 0", "ok & bits & 4"])
+def test_a_bit_test_without_brackets_is_refused(text):
+    with pytest.raises(InputError, match=r"write \(bits & 4\) != 0"):
+        parse(text)

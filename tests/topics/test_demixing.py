@@ -18,6 +18,8 @@ from jettopics.topics import (
     fractions,
     unfold,
 )
+from jettopics.topics.smearing import why_not_smearable
+from jettopics.topics.uncertain import Alternative, Uncertain
 
 FAST = EstimatorSettings(estimator="anchor-bin")
 EDGES = np.arange(13) - 0.5
@@ -188,3 +190,18 @@ def test_closure_rejects_a_third_kind_of_jet():
         find_topics(a, b, FAST, third=Histogram.from_counts(rng.poisson(20_000 * shares))).closure.p_value
         < 1e-6
     )
+
+
+def test_a_source_correlates_numbers_even_if_one_side_is_noise_for_one_of_them():
+    noise = {None: np.zeros((1, 2))}
+    both = Uncertain(np.zeros(2), noise=noise)
+    for name, shift in (("up", [0.01, 0.03]), ("down", [-0.03, -0.03])):
+        both = both.varied(
+            Alternative("scale", name), Uncertain(np.array(shift), noise={None: np.full((1, 2), 0.006)})
+        )
+    assert both[0].correlation(both[1]) == pytest.approx(1)
+
+
+def test_an_overflow_cannot_be_smeared():
+    counts = np.array([100.0, 300, 50])
+    assert "extend the axis" in why_not_smearable(Histogram(np.arange(4), counts, counts, overflow=True), 2)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..replicas import lots
+from ..replicas import hashed_uniform
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +27,10 @@ class Jets:
     def __len__(self) -> int:
         return len(self.weight)
 
-    def lots(self, key: np.uint64) -> np.ndarray:
+    def hashed_uniform(self, key: np.uint64) -> np.ndarray:
         """A uniform number in (0, 1) for each jet, which depends on its event and on `key` alone.
 
         So a jet keeps its lot when a variation changes the cuts, and an event that is in two samples has
         the same lot in both.
         """
-        return lots(self.event, key)
+        return hashed_uniform(self.event, key)

@@ -81,7 +81,7 @@ class _Training:
         parts = []
         for high, (side, weight) in enumerate(sides):
             share = min(MAX_TRAINING_JETS / np.count_nonzero(weight), 1)
-            rows = (side.lots(thinning) < share) & (weight != 0)
+            rows = (side.hashed_uniform(thinning) < share) & (weight != 0)
             marks = np.full(rows.sum(), bool(high))
             parts.append(
                 (side.features[rows], side.kinematics[rows], weight[rows] / share, side.event[rows], marks)
@@ -99,7 +99,7 @@ class _Training:
         as it is, where the negative weight itself would let the loss fall without end.
         """
         jets, fold = self.jets, _folds(self.jets, folding)
-        weight = np.abs(jets.weight) * (1.0 if bootstrap is None else -np.log(jets.lots(bootstrap)))
+        weight = np.abs(jets.weight) * (1.0 if bootstrap is None else -np.log(jets.hashed_uniform(bootstrap)))
         target = self.high ^ (jets.weight < 0)
         return [
             fit_score(jets.features[fold != k], target[fold != k], weight[fold != k]) for k in range(FOLDS)
@@ -107,7 +107,7 @@ class _Training:
 
 
 def _folds(jets: Jets, folding: np.uint64) -> np.ndarray:
-    return (jets.lots(folding) * FOLDS).astype(np.int8)
+    return (jets.hashed_uniform(folding) * FOLDS).astype(np.int8)
 
 
 def _score(

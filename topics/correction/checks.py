@@ -8,7 +8,7 @@ import scipy
 
 from ..records import Binned
 from .methods import solve
-from .problem import JETS_PER_CELL, Problem, Solution, simulation_covariance
+from .problem import JETS_PER_CELL, BinnedResponse, Solution, simulation_covariance
 from .records import Check, CorrectionTests, Method, ObservableResponse, Response
 
 # No simulation describes a detector better than this in every cell, so a smaller misfit is no failure.
@@ -62,7 +62,7 @@ def _summing(pt_bins: np.ndarray, bins: int, flows: bool) -> Any:
 
 
 def run_checks(
-    problems: Sequence[Problem],
+    problems: Sequence[BinnedResponse],
     solutions: Sequence[Solution],
     closures: Sequence[tuple[np.ndarray, np.ndarray]],
     responses: Sequence[tuple[Response, ObservableResponse]],

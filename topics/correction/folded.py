@@ -15,7 +15,7 @@ import numpy as np
 import scipy
 from numpy.polynomial import legendre
 
-from .problem import Problem, Solution
+from .problem import BinnedResponse, Solution
 
 DEGREES = (2, 3, 4, 6, 9, 13, 18, 24)
 # The widths of Gaussian priors on ln w: of the terms that any simulation gets wrong, and of the finer ones.
@@ -25,7 +25,7 @@ CURVED_REACH = 3.0
 MOST_STEPS = 50
 
 
-def _scores(problems: Sequence[Problem]) -> np.ndarray:
+def _scores(problems: Sequence[BinnedResponse]) -> np.ndarray:
     """Each true cell's normal score among the simulated jets of its pT. It goes on linearly in the tails."""
     bins = len(problems[0].places)
     shares = sum(np.abs(one.truth[:-1]).reshape(bins, -1) / np.abs(one.truth[:-1]).sum() for one in problems)
@@ -49,11 +49,11 @@ def _scores(problems: Sequence[Problem]) -> np.ndarray:
     return scores - drift(problems[0].places)[:, None]
 
 
-def _design(problems: Sequence[Problem], degree: int) -> tuple[list[np.ndarray], np.ndarray]:
+def _design(problems: Sequence[BinnedResponse], degree: int) -> tuple[list[np.ndarray], np.ndarray]:
     """(true cells + 1, parameters) for each sample, and each parameter's prior width."""
     x = _scores(problems)
     places = problems[0].places
-    # In units of about a fifth in pT, about the middle.
+    # ln pT, from about −1 to 1 over the true bins.
     pt = np.broadcast_to((places - places.mean())[:, None] / max(np.ptp(places) / 2, 1e-9), x.shape).ravel()
     x = x.ravel()
     inside, u = np.clip(x / CURVED_REACH, -1, 1), 2 * scipy.special.ndtr(x / 1.3) - 1
@@ -87,7 +87,7 @@ def _design(problems: Sequence[Problem], degree: int) -> tuple[list[np.ndarray],
     return designs, np.array([width for _, width in (*common, *apart, *[*own, (None, FAKES)] * 2)])
 
 
-def folded_fit(problems: Sequence[Problem], degree: int) -> tuple[list[Solution], float]:
+def folded_fit(problems: Sequence[BinnedResponse], degree: int) -> tuple[list[Solution], float]:
     """The solutions for A and B by Gauss-Newton steps, and χ² plus twice the effective number of parameters."""
     designs, widths = _design(problems, degree)
     scales = [one.measured.sum() / one.matched.sum() for one in problems]

@@ -9,7 +9,7 @@ import scipy
 
 from .bayes import bayes_steps, iterative_bayes
 from .folded import DEGREES, folded_fit
-from .problem import Problem, Solution
+from .problem import BinnedResponse, Solution
 from .records import Method
 
 FEWEST_ITERATIONS, MOST_ITERATIONS = 2, 50
@@ -17,7 +17,7 @@ FEWEST_ITERATIONS, MOST_ITERATIONS = 2, 50
 LEAST_GAIN = 2.0
 
 
-def _bayes_inputs(problem: Problem) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _bayes_inputs(problem: BinnedResponse) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Data, probabilities and prior. The fakes are one more cause, which is always measured."""
     # Negative weights can leave an entry below zero. It is spread over its column.
     sums = problem.sums.toarray().clip(0)
@@ -30,13 +30,13 @@ def _inverse(values: np.ndarray) -> np.ndarray:
     return np.divide(1, values, out=np.zeros(len(values)), where=values > 0)
 
 
-def _weights(problem: Problem, true: np.ndarray) -> np.ndarray:
+def _weights(problem: BinnedResponse, true: np.ndarray) -> np.ndarray:
     """A cell of which nothing is measured keeps its share of the simulation."""
     seen = problem.matched.sum(axis=0) > 0
     return np.where(seen, true * _inverse(problem.truth), problem.measured.sum() / problem.matched.sum())
 
 
-def _iterations(problem: Problem) -> int:
+def _iterations(problem: BinnedResponse) -> int:
     steps = islice(bayes_steps(*_bayes_inputs(problem)), 1, MOST_ITERATIONS + 2)
     for done, (now, then) in enumerate(
         pairwise(problem.chi2(_weights(problem, true)) for true in steps), start=1
@@ -46,7 +46,7 @@ def _iterations(problem: Problem) -> int:
     return MOST_ITERATIONS
 
 
-def chosen_strength(problems: Sequence[Problem], method: Method) -> int:
+def chosen_strength(problems: Sequence[BinnedResponse], method: Method) -> int:
     """Iterations until one gains under LEAST_GAIN in both samples; or the degree of least χ² + 2 × parameters."""
     if method == "bayes":
         return max(map(_iterations, problems))
@@ -54,7 +54,7 @@ def chosen_strength(problems: Sequence[Problem], method: Method) -> int:
     return min(DEGREES[:-1], key=lambda degree: folded_fit(problems, degree)[1])
 
 
-def solve(problems: Sequence[Problem], method: Method, strength: int) -> list[Solution]:
+def solve(problems: Sequence[BinnedResponse], method: Method, strength: int) -> list[Solution]:
     if method == "folded":
         return folded_fit(problems, strength)[0]
     found = [iterative_bayes(*_bayes_inputs(one), strength, one.outputs.toarray()) for one in problems]
@@ -66,14 +66,14 @@ def solve(problems: Sequence[Problem], method: Method, strength: int) -> list[So
 
 
 def reweighted_closure(
-    problems: Sequence[Problem], method: Method, strength: int
+    problems: Sequence[BinnedResponse], method: Method, strength: int
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     """For each sample: what the method gives for a truth that is like the data's, and that truth.
 
     It comes from a folded fit that is more flexible than the one that the data ask for.
     """
     degree = strength if method == "folded" else chosen_strength(problems, "folded")
-    flexible, _ = folded_fit(problems, next(higher for higher in DEGREES if higher > degree))
+    flexible, _ = folded_fit(problems, next((higher for higher in DEGREES if higher > degree), degree))
     made = [one.given(true.weights) for one, true in zip(problems, flexible, strict=True)]
     if method == "bayes":
         # The derivatives are most of the work, and are not needed here.

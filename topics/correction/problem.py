@@ -29,7 +29,7 @@ class Solution(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class BinnedResponse:
     """True cells are followed by one for the fakes.
 
     Attributes:
@@ -53,7 +53,7 @@ class Problem:
     @classmethod
     def of(
         cls, measured: np.ndarray, variances: np.ndarray, response: Response, own: ObservableResponse
-    ) -> Problem:
+    ) -> BinnedResponse:
         """`measured` and `variances` are (pT bins, bins). The outputs are the true bins of each reported pT bin."""
         sums, squares = (x[:-1].sum(axis=1).reshape(measured.shape) for x in (own.sums, own.squares))
         if not (sums.sum() > 0 and measured.sum() > 0):
@@ -105,12 +105,12 @@ class Problem:
     def reported(self, weights: np.ndarray) -> np.ndarray:
         return self.outputs @ (weights * self.truth)
 
-    def given(self, weights: np.ndarray) -> Problem:
+    def given(self, weights: np.ndarray) -> BinnedResponse:
         """The same with the data that these weights would give on average."""
         folded = self.matched @ weights
         return replace(self, measured=folded, variances=folded * self.variances.sum() / self.measured.sum())
 
-    def halves(self, rng: np.random.Generator) -> tuple[Problem, np.ndarray]:
+    def halves(self, rng: np.random.Generator) -> tuple[BinnedResponse, np.ndarray]:
         """A random half of the simulation as data, with the other as simulation; and the first half's reported truth.
 
         The effective jets of each entry of the matrix are dealt out at random.
@@ -170,7 +170,7 @@ def response_covariance(slopes: np.ndarray, matched: Any, true: np.ndarray, outp
     return (slopes * matched.sum(axis=1)) @ slopes.T - cross - cross.T + (outputs * true) @ outputs.T
 
 
-def simulation_covariance(problems: list[Problem], solutions: list[Solution]) -> np.ndarray:
+def simulation_covariance(problems: list[BinnedResponse], solutions: list[Solution]) -> np.ndarray:
     """That of all samples' outputs, from the limited size of their simulations and from what stays unknown."""
     pairs = [(one, found.weights**2) for one, found in zip(problems, solutions, strict=True)]
     unknown = np.vstack([found.unknown for found in solutions])

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .problem import Problem
+from .problem import BinnedResponse
 from .records import ProfileResponse
 
 # Where the jets hardly vary, M leans towards a factor for each bin. This is the weight of that, in variances.
-LEANING = 0.05
+RIDGE = 0.05
 # A bin of which less is seen keeps the simulation's value, as far as it is not seen.
 LEAST_SEEN = 0.1
 
@@ -44,13 +44,14 @@ def _damped_inverse(matrix: np.ndarray) -> np.ndarray:
 def correct_profile(
     sums: np.ndarray,
     response: ProfileResponse,
-    problem: Problem,
+    problem: BinnedResponse,
     weights: np.ndarray,
     true_cells: np.ndarray,
     measured_bins: np.ndarray,
     measured_jets: np.ndarray,
 ) -> CorrectedProfile:
-    """
+    """The true means of one reported bin of pT, by the formula above.
+
     Args:
         sums: The data's k sums in the measured bins of pT that stand for the reported one, and their summed weight.
         weights: The factors on the true cells of `problem`.
@@ -66,8 +67,8 @@ def correct_profile(
     of_true, cross = response.covariance[:bins, :bins], response.covariance[bins:, :bins]
     spread = np.sqrt(np.diag(of_true)) + 1e-12
     units = np.outer(spread, spread)
-    matrix = (cross / units + LEANING * np.diag(factors)) @ np.linalg.inv(
-        of_true / units + LEANING * np.eye(bins)
+    matrix = (cross / units + RIDGE * np.diag(factors)) @ np.linalg.inv(
+        of_true / units + RIDGE * np.eye(bins)
     )
     inverse = spread[:, None] * _damped_inverse(matrix) / spread
     measured = sums[:-1] / sums[-1]

@@ -98,7 +98,7 @@ class Check:
     """What a test found beside what it should find, summed over the reported bins of pT.
 
     Attributes:
-        chi2: Of the cells in pT and the observable for the refolding, and else of the bins shown.
+        chi2: Of the cells in pT and the observable for the refolding, and else of groups of the bins shown.
         shift: The relative distance of the two means.
     """
 

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from ..mixture import PRIOR, Binning
+from ..mixture import DETECTOR_CORRECTION, Binning
 from ..sample import Block, Sample
-from ..uncertain import Assumption, Fluctuating, Uncertain
+from ..uncertain import Assumption, SumGroup, Uncertain
 from .checks import run_checks
 from .methods import chosen_strength, reweighted_closure, solve
-from .problem import Problem, simulation_covariance
+from .problem import BinnedResponse, simulation_covariance
 from .profiles import correct_profile
 from .records import CorrectionTests, Method, Response, UncorrectableError
 
@@ -39,8 +39,10 @@ class CorrectedSample(Sample):
     owner: Hashable = None
 
     def uncertain(self, indices: np.ndarray) -> Uncertain:
-        slopes = {Fluctuating(self.covariance, self.offset + indices): np.eye(len(indices))}
-        bias = Uncertain.assumed(Assumption(PRIOR, self.owner), self.prior[indices], self.prior[indices])
+        slopes = {SumGroup(self.covariance, self.offset + indices): np.eye(len(indices))}
+        bias = Uncertain.assumed(
+            Assumption(DETECTOR_CORRECTION, self.owner), self.prior[indices], self.prior[indices]
+        )
         return replace(super().uncertain(indices), slopes=slopes) + bias
 
 
@@ -67,7 +69,7 @@ class _Corrector:
         self._method, self._strength, self._rng = method, strength, np.random.default_rng(seed)
         self._shape = self._samples[0].sums.shape
         self._windows = len(self._responses[0].windows)
-        self._first: list[tuple[Problem, np.ndarray]] = []
+        self._first: list[tuple[BinnedResponse, np.ndarray]] = []
         self.tests: dict[str, list[CorrectionTests]] = {}
 
     def _picking(self, columns: np.ndarray) -> Any:
@@ -87,7 +89,7 @@ class _Corrector:
                 for x in (one.sums.ravel(), one.covariance.diagonal())
             )
             data.append((edges, contents, variances))
-            problems.append(Problem.of(contents, variances, response, own))
+            problems.append(BinnedResponse.of(contents, variances, response, own))
         strength = self._strength or chosen_strength(problems, self._method)
         solutions = solve(problems, self._method, strength)
         closures = reweighted_closure(problems, self._method, strength)

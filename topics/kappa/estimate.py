@@ -17,7 +17,7 @@ from jettopics.topics.kappa.plateau import with_plateau
 from jettopics.topics.kappa.ratio_fit import fit_ratio
 from jettopics.topics.kappa.records import InseparableError, KappaEstimate, KappaResult
 from jettopics.topics.kappa.roc_fit import fit_roc_slopes
-from jettopics.topics.kappa.selection import UsableJets, select_jets
+from jettopics.topics.kappa.selection import UsableBins, select_jets
 from jettopics.topics.kappa.settings import EstimatorSettings
 from jettopics.topics.kappa.skew_normal import fit_skew_normals
 from jettopics.topics.kappa.status import judge, sample_fault
@@ -94,7 +94,7 @@ def irreducibility(quark: Histogram, gluon: Histogram, *, seed: int = 0) -> Kapp
 
 
 def _run_estimators(
-    jets: UsableJets, settings: EstimatorSettings, smeared: bool, seed: int
+    jets: UsableBins, settings: EstimatorSettings, smeared: bool, seed: int
 ) -> tuple[dict[str, KappaFit], dict[str, str]]:
     """The fits of the estimators that apply, and why the others do not.
 

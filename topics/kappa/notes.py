@@ -7,7 +7,7 @@ import numpy as np
 from jettopics.topics.kappa.anchor_bin import bin_ratios
 from jettopics.topics.kappa.pair import Pair
 from jettopics.topics.kappa.records import Anchor, KappaEstimate
-from jettopics.topics.kappa.selection import UsableJets
+from jettopics.topics.kappa.selection import UsableBins
 from jettopics.topics.quantity import Quantity
 
 # A mode is a rival if its deviance is within this of the best: about 3σ.
@@ -17,7 +17,7 @@ NOTABLE_WEIGHT = 0.1
 
 
 def write_notes(
-    jets: UsableJets, default: KappaEstimate, estimates: dict[str, KappaEstimate]
+    jets: UsableBins, default: KappaEstimate, estimates: dict[str, KappaEstimate]
 ) -> Iterator[str]:
     """The notes, with the samples in the user's order."""
     whole, pair = (one if jets.a_is_low else one.swapped() for one in (jets.whole, jets.pair))
@@ -29,7 +29,7 @@ def write_notes(
     yield from _far_side_notes(pair, default)
 
 
-def _stray_notes(whole: Pair, jets: UsableJets) -> Iterator[str]:
+def _stray_notes(whole: Pair, jets: UsableBins) -> Iterator[str]:
     for strays in jets.strays:
         (low, high), (start, stop) = strays.seen, strays.left_out
         inside = (whole.input_centres > low) & (whole.input_centres < high)

@@ -21,7 +21,7 @@ MAX_TRIMMED = 0.06
 
 
 @dataclass(frozen=True, eq=False)
-class UsableJets:
+class UsableBins:
     """Two samples, the lower one first, without the bins that must not set κ.
 
     Attributes:
@@ -86,7 +86,7 @@ class UsableJets:
         )
 
 
-def select_jets(given: Pair, settings: EstimatorSettings) -> UsableJets:
+def select_jets(given: Pair, settings: EstimatorSettings) -> UsableBins:
     """Applies the user's range, leaves out strays, and puts the lower sample first.
 
     Raises:
@@ -109,7 +109,7 @@ def select_jets(given: Pair, settings: EstimatorSettings) -> UsableJets:
     if by_trend:
         strays += by_trend
         separation = _separation(pair, settings, strays)[0]
-    return UsableJets(
+    return UsableBins(
         whole=whole,
         pair=pair,
         a_is_low=a_is_low,

@@ -6,12 +6,12 @@ import numpy as np
 
 from jettopics.topics.kappa.axis_ends import SMALL_EXCLUSION
 from jettopics.topics.kappa.records import Anchor, KappaEstimate, Status
-from jettopics.topics.kappa.selection import UsableJets
+from jettopics.topics.kappa.selection import UsableBins
 from jettopics.topics.quantity import Quantity
 
 SYMBOLS = ("κ_AB", "κ_BA")
 # What a lower κ does to f_A = (1 − κ_AB)/(1 − κ_AB κ_BA) and f_B = κ_BA f_A.
-EFFECTS = ("f_A and f_B can be higher, f_A the more so", "f_A and f_B can be lower, f_B the more so")
+EFFECTS = ("the fractions may be higher, above all f_A", "the fractions may be lower, above all f_B")
 # Two estimators disagree if this many times their intervals, in quadrature, do not bridge their distance.
 DISAGREEMENT = 3.0
 # With fewer effective jets in a sample, its tails are single jets and the errors are far from Gaussian.
@@ -23,7 +23,7 @@ HEAVY_ERROR_SHARE = 0.4
 
 
 def judge(
-    jets: UsableJets, default: KappaEstimate, estimates: dict[str, KappaEstimate]
+    jets: UsableBins, default: KappaEstimate, estimates: dict[str, KappaEstimate]
 ) -> tuple[Status, str | None]:
     """The status and its reason. `estimates` holds every estimator that ran, shown or not."""
     doubts = [*_few_jets(jets, default), *_pauses(jets), *_misfits(default.estimator, estimates)]
@@ -34,18 +34,18 @@ def judge(
     return ("upper-limit", " ".join(limits)) if limits else ("ok", None)
 
 
-def sample_fault(jets: UsableJets) -> str | None:
+def sample_fault(jets: UsableBins) -> str | None:
     """What is wrong with the samples themselves, and so spoils fractions from any source."""
     is_cut = max(end.missing for end in jets.ends) > MAX_LOST_SHARE
     return " ".join([*_foreign_jets(jets), *(_open_ends(jets) if is_cut else ())]) or None
 
 
-def _foreign_jets(jets: UsableJets) -> Iterator[str]:
+def _foreign_jets(jets: UsableBins) -> Iterator[str]:
     if (share := sum(found.share for found in jets.strays)) > MAX_LOST_SHARE:
         yield f"Up to {share:.0%} of a sample belongs to neither topic, and counts in its fraction. Remove those jets."
 
 
-def _few_jets(jets: UsableJets, default: KappaEstimate) -> Iterator[str]:
+def _few_jets(jets: UsableBins, default: KappaEstimate) -> Iterator[str]:
     pair = jets.whole if jets.a_is_low else jets.whole.swapped()
     if pair.unfolded:
         return
@@ -57,7 +57,7 @@ def _few_jets(jets: UsableJets, default: KappaEstimate) -> Iterator[str]:
         yield "The result rests on a few jets with heavy weights."
 
 
-def _pauses(jets: UsableJets) -> Iterator[str]:
+def _pauses(jets: UsableBins) -> Iterator[str]:
     for pause in jets.pauses:
         side = pause.side if jets.a_is_low else 1 - pause.side
         yield (
@@ -87,7 +87,7 @@ def _disagree(first: Quantity, second: Quantity) -> bool:
     return bool(upper.value - lower.value > DISAGREEMENT * bridge)
 
 
-def _open_ends(jets: UsableJets) -> Iterator[str]:
+def _open_ends(jets: UsableBins) -> Iterator[str]:
     for end, beyond in zip(jets.ends, ("above", "below"), strict=True):
         if end.missing:
             yield (
@@ -103,7 +103,7 @@ def _open_ends(jets: UsableJets) -> Iterator[str]:
             )
 
 
-def _lost_anchors(jets: UsableJets) -> Iterator[str]:
+def _lost_anchors(jets: UsableBins) -> Iterator[str]:
     for strays in jets.strays:
         if strays.may_be_anchor:
             side = int((strays.seen[0] < jets.whole.pooled @ jets.whole.input_centres) == jets.a_is_low)
@@ -121,6 +121,6 @@ def _limits(default: KappaEstimate) -> Iterator[str]:
 def limit_reason(end: int, anchor: Anchor) -> str:
     """For κ_AB at `end` 0, and κ_BA at 1."""
     return (
-        f"The ratio of the samples is not seen to level off at {anchor.position:.3g}, so {SYMBOLS[end]} is an "
-        f"upper limit: {EFFECTS[end]}."
+        f"The ratio of the samples is not seen to level off in the tail near {anchor.position:.3g}. So "
+        f"{SYMBOLS[end]} is an upper limit, and {EFFECTS[end]}."
     )

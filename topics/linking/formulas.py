@@ -22,9 +22,9 @@ def quenched(fraction: ArrayLike, ratio: ArrayLike) -> np.ndarray:
 def suppression_ratio(a: ArrayLike, b: ArrayLike, rho: ArrayLike, unlike: ArrayLike = 1.0) -> np.ndarray:
     """r from ρ = R_A / R_B, the ratio of the samples' R_AA.
 
-    Each is R_quark times a + (1 − a) r or b + (1 − b) r, so
+    Each is R_quark times a + (1 − a) r or b + (1 − b) r. If A's gluons have `unlike` = u times B's r,
 
-        r = (a − b ρ) / ((1 − b) ρ − (1 − a)).
+        r = (a − b ρ) / ((1 − b) ρ − (1 − a) u).
 
     Example:
         >>> print(suppression_ratio(0.9, 0.4, 0.95 / 0.7).round(6))

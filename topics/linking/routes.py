@@ -164,7 +164,8 @@ def link(
             )
             doubts.append(
                 f"The yields and the quark anchor disagree by {abs(tension):.1f}σ: the anchor asks for {factors} "
-                "times the yields' R_A/R_B. Check the normalisation of all four samples, and the matching."
+                "times the yields' R_A/R_B. Check the normalisation of all four samples "
+                "(luminosity, initial_state), and the matching."
             )
     ratio = smoothed(ratio_of(log_rho), places, RATIO_SLOPE)
     if (ratio.value < LEAST_RATIO).any():
