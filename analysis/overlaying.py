@@ -14,10 +14,10 @@ from .histograms.binning import gaps_between
 from .histograms.objects import plottable_table
 from .histograms.sources import read_as_written, split_source
 from .histograms.table import FileBins, absolute_errors
-from .output.curves import CurveSet, curve_sets
+from .output.curves import PT_TITLE, CurveSet, curve_sets
 from .output.figures.catalogue import drawn
 from .output.figures.drawing import FORMATS
-from .results.names import Names
+from .results.names import Names, pt_window
 from .results.records import Results, load_results
 from .runtime.folder import RESULTS
 
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from .output.figures.overlays import Layer, Reference
 
 
-class Overlaid(NamedTuple):
+class OverlayKind(NamedTuple):
     """What can be overlaid: its title, the kinds of its sets of curves, and its curves with their names."""
 
     title: str
@@ -37,24 +37,24 @@ class Overlaid(NamedTuple):
 
 _TOPICS = {"quark_like": "quark-like", "gluon_like": "gluon-like"}
 QUANTITIES = {
-    "topics": Overlaid("Topics", ("substructure", "topics"), _TOPICS),
-    "modification": Overlaid("Modification", ("modification",), _TOPICS),
-    "fractions": Overlaid(
+    "topics": OverlayKind("Topics", ("substructure", "topics"), _TOPICS),
+    "modification": OverlayKind("Modification", ("modification",), _TOPICS),
+    "fractions": OverlayKind(
         "Quark-like fractions", ("fractions against pT",), {"fraction_a": "a", "fraction_b": "b"}
     ),
-    "raa": Overlaid(
+    "raa": OverlayKind(
         "Suppression",
         ("R_AA",),
         {"topics.quark": "quark-like", "topics.gluon": "gluon-like", "all": "all jets"},
     ),
-    "ratio": Overlaid("Suppression of gluon-like over quark-like jets", ("R_AA",), {"topics.ratio": ""}),
+    "ratio": OverlayKind("Suppression of gluon-like over quark-like jets", ("R_AA",), {"topics.ratio": ""}),
 }
 ENDINGS = {"svg": {"metadata": {"Date": None}}, **FORMATS}
 
 
 def overlay(
     quantity: str,
-    sources: Mapping[str, Any] | Sequence[Any],
+    sources: Mapping[str, Any] | Sequence[Any] | Results | Path,
     out: str | Path | None = None,
     *,
     observable: str | None = None,
@@ -72,19 +72,26 @@ def overlay(
             `Results`, an output folder, `FOLDER:SYSTEM`, a table as `FILE` or `FILE:NAME`, or a histogram object.
             All systems of a study are drawn, without smearing or embedding; `Results.select` chooses others.
         out: A file for the figure: .pdf, .png or .svg.
-        observable: That of the topics or their modification; by default, the separating one.
-        pt: Only this bin of jet pT.
+        observable: That of the topics or their modification; by default, the separating one. For the other
+            quantities it chooses among the separating ones.
+        pt: The bin of jet pT, for the studies that have several.
         ax: As in the functions of the other figures. So are `style` and `label`.
         overwrite: Replace a file `out` that has another content.
     """
-    from .output.figures.overlays import MOST_RESULTS, overlaid
+    from .output.figures.overlays import MOST_RESULTS, draw_layers
 
     if not (shown := QUANTITIES.get(quantity.lower().replace("_", ""))):
         raise InputError(f"{quantity!r} cannot be overlaid; there are {', '.join(QUANTITIES)}")
+    if isinstance(sources, str | Path | Results):
+        sources = [sources]
     layers: list[Layer] = []
     references = []
-    for name, source in sources.items() if isinstance(sources, Mapping) else map(_named, sources):
-        if loaded := _results(source):
+    named = list(sources.items() if isinstance(sources, Mapping) else map(_named, sources))
+    studies = [_results(source) for _, source in named]
+    for (name, source), loaded in zip(named, studies, strict=True):
+        if loaded:
+            if not name and isinstance(source, str | Path) and sum(map(bool, studies)) > 1:
+                name = Path(str(source).removesuffix(RESULTS)).name
             with located(source if isinstance(source, str | Path) else name or "the results"):
                 layers += _layers(name, _selected(*loaded, pt), shown, observable)
         else:
@@ -96,19 +103,41 @@ def overlay(
         )
     if len(variables := {layer.found.variable for layer in layers}) > 1:
         raise InputError(f"the results are of {' and '.join(sorted(variables))}; name one observable")
-    if len({layer.name for layer in layers}) < len(layers):
-        layers = [layer._replace(name=f"{layer.name} ({at})") for at, layer in enumerate(layers, 1)]
+    layers = _told_apart(layers)
     y_title = r"Gluon / quark $R_\mathrm{AA}$" if shown is QUANTITIES["ratio"] else layers[0].found.titles[1]
     systems = {
         layer.names.entry(layer.found.entries[0], with_pt=False, with_observable=False) for layer in layers
     }
     title = f"{shown.title}, {systems.pop()}" if len(systems) == 1 else shown.title
     figure = drawn(
-        lambda page: overlaid(page, title, y_title, layers, references), layers[0].names, style, ax, label
+        lambda page: draw_layers(page, title, y_title, layers, references), layers[0].names, style, ax, label
     )
     if out:
         _save(figure, Path(out), overwrite)
     return figure
+
+
+def _told_apart(layers: list[Layer]) -> list[Layer]:
+    """With the radius and the pT window in their names where those differ, and numbered if that is not enough."""
+    for describe in (_radius, _window):
+        if len({describe(layer) for layer in layers}) > 1:
+            layers = [
+                one if describe(one) in one.name else one._replace(name=f"{one.name}, {describe(one)}")
+                for one in layers
+            ]
+    if len({layer.name for layer in layers}) == len(layers):
+        return layers
+    return [layer._replace(name=f"{layer.name} ({at})") for at, layer in enumerate(layers, 1)]
+
+
+def _radius(layer: Layer) -> str:
+    radius = layer.names.system(layer.found.entries[0].system).radius
+    return f"R = {radius:g}" if radius else ""
+
+
+def _window(layer: Layer) -> str:
+    pt = layer.found.entries[0].pt
+    return pt_window(pt) if pt and layer.found.titles[0] != PT_TITLE else ""
 
 
 def _named(source: Any) -> tuple[str, Any]:
@@ -131,29 +160,35 @@ def _results(source: Any) -> tuple[Results, str | None] | None:
 
 
 def _selected(results: Results, system: str | None, pt: tuple[float, float] | None) -> Results:
+    has_bins = len({one.pt for one in results.results}) > 1
     try:
-        return results.select(system, **{"pt": pt} if pt else {})
+        return results.select(system, **{"pt": pt} if pt and has_bins else {})
     except KeyError as error:
         raise InputError(error.args[0]) from error
 
 
-def _sets(results: Results, shown: Overlaid, observable: str | None) -> Iterator[CurveSet]:
+def _sets(results: Results, shown: OverlayKind, observable: str | None) -> Iterator[CurveSet]:
     """One for each entry, or each series of them against pT."""
     sets = [one for one in curve_sets(results, lone_fractions=True) if one.curves.keys() & shown.curves]
     wanted = observable.casefold() if observable else None
     taken = set()
     for found in (one for kind in shown.kinds for one in sets if one.kind == kind):
-        is_wanted = found.variable.casefold() == (wanted or found.entries[0].observable.casefold())
-        if (is_wanted or shown.curves is not _TOPICS) and found.group not in taken:
+        separating = found.entries[0].observable.casefold()
+        own = found.variable.casefold() if shown.curves is _TOPICS else separating
+        if own == (wanted or separating) and found.group not in taken:
             taken.add(found.group)
             yield found
     if not taken:
-        others = dict.fromkeys(one.variable for one in sets if one.kind in shown.kinds)
+        others = dict.fromkeys(
+            one.variable if shown.curves is _TOPICS else one.entries[0].observable
+            for one in sets
+            if one.kind in shown.kinds
+        )
         hint = f", only of {', '.join(others)}" if others else "; against pT, the window of pT must be known"
         raise InputError(f"it has no {shown.title.lower()}{f' of {observable}' * bool(observable)}{hint}")
 
 
-def _layers(name: str, results: Results, shown: Overlaid, observable: str | None) -> Iterator[Layer]:
+def _layers(name: str, results: Results, shown: OverlayKind, observable: str | None) -> Iterator[Layer]:
     from .output.figures.overlays import Layer
 
     names, sets = Names(results), list(_sets(results, shown, observable))
@@ -201,6 +236,8 @@ def _save(figure: Figure, path: Path, overwrite: bool) -> None:
         raise InputError(f"{path}: a figure's name ends in .pdf, .png or .svg")
     figure.savefig(picture := io.BytesIO(), format=ending, **ENDINGS[ending])
     if path.exists() and not overwrite and path.read_bytes() != picture.getvalue():
-        raise FileExistsError(f"{path}: it holds something else; choose another name, or ask to overwrite it")
+        raise FileExistsError(
+            f"{path}: it holds something else; choose another name, or set overwrite (--overwrite)"
+        )
     with atomic_path(path) as scratch:
         scratch.write_bytes(picture.getvalue())

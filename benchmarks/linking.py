@@ -32,7 +32,7 @@ def worst_mean(result):
 
 def main(folder):
     results = load_results(folder)
-    ratios = {raa.key[:-1]: raa for raa in results.raa}
+    ratios = {raa.place: raa for raa in results.raa}
     print(
         "| System | Jet pT [GeV] | r | Labels | Independent | f_A | Labels | f_B | Labels "
         "| Worst mean | Routes apart | Status |"
@@ -40,7 +40,7 @@ def main(folder):
     print("|---" * 12 + "|")
     for one, *_ in grouped(results.results, lambda one: (one.system, one.background, one.pt)):
         cells = [one.title, "{:g}–{:g}".format(*one.pt)]
-        if raa := ratios.get(one.key[:-1]):
+        if raa := ratios.get(one.place):
             alone = f"{raa.independent.ratio.value:.2f}" if raa.independent else ""
             cells += [raa.topics.ratio, f"{raa.truth.ratio.value:.3f}", alone]
         else:

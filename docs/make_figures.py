@@ -20,6 +20,7 @@ FIGURES = {
         "pbpb_routes": "pbpb_routes",
         **{f"pbpb_over_pp_{name}": f"pbpb_125_160_gev_over_pp_{name}" for name in ("shape", "eec", "lund")},
     },
+    "detector": {"pp_levels": "pp_levels", "pbpb_refolding": "pbpb_refolding_multiplicity"},
 }
 
 if __name__ == "__main__":

@@ -272,7 +272,7 @@ def analyze(
     ] = None,
     settings: Settings = None,
     seed: Seed = 1,
-    workers: Annotated[int, Option(min=1, help="Processes that draw the figures.")] = 1,
+    workers: Annotated[int, Option(min=1, help="Processes to use.")] = 1,
     figures: Figures = True,
 ) -> None:
     """Find the topics of two samples."""

@@ -144,7 +144,7 @@ def _remarks(fit: Fit, spectra: bool) -> Iterator[str]:
             yield f"{name}: {info['failed_events']} of {info['events']} events failed in the generator."
         if info["skipped"]:
             yield f"{name}: {len(info['skipped'])} bad input files were skipped."
-    if spectra and (lack := fit.lack):
+    if spectra and (lack := fit.why_yields_are_off):
         yield lack
     if isinstance(fit.sums.matching, str):
         yield f"The spectra are not matched, since {fit.sums.matching}."

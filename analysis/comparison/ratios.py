@@ -60,7 +60,7 @@ def raa(fit: Fit, baseline: Fit, entry: dict[str, Any], spectra: bool) -> Raa | 
     With shared fractions there is always gluon over quark, and the rest where the yields can be trusted. Otherwise the
     study must ask for `spectra`.
     """
-    lack = fit.lack or baseline.lack
+    lack = fit.why_yields_are_off or baseline.why_yields_are_off
     whole = None
     if (
         "b" in fit.cross_sections

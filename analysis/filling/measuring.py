@@ -25,11 +25,15 @@ def measure(observable: Observable, jets: ak.Array, sample: str) -> np.ndarray |
     try:
         found = observable.compute(jets)
         if (entries := _entries(found)) is None:
+            if isinstance(found, ak.Array) and ak.any(ak.is_none(found)):
+                raise InputError("it gives None for some jets; give those a number with ak.fill_none")
             values = np.asarray(found)
             row_type = np.float16 if values.dtype == np.float16 else np.float32
             values = values.astype(row_type if values.ndim == 2 else np.float64)
+    except InputError as error:
+        raise InputError(f"{place} failed: {error}") from error
     except Exception as error:
-        if observable.name not in BUILT_IN or isinstance(error, InputError):
+        if observable.name not in BUILT_IN:
             raise InputError(f"{place} failed with {error!r}") from error
         raise
     if entries is None:
@@ -57,8 +61,10 @@ def _entries(found: Any) -> Lists | None:
     if "x" not in found or found.keys() - {*AXIS_KEYS, "weight"}:
         raise InputError(f"its keys must be x and, if wanted, y and weight; not {', '.join(map(str, found))}")
     columns = ak.broadcast_arrays(*found.values())
+    if columns[0].ndim == 1:
+        columns = [ak.unflatten(column, np.ones(len(column), int)) for column in columns]
     lists = ak.zip(dict(zip(found, columns, strict=True)), optiontype_outside_record=True)
-    lists = ak.fill_none(ak.singletons(lists) if lists.ndim == 1 else lists, [], axis=0)
+    lists = ak.fill_none(lists, [], axis=0)
     while lists.ndim > 2:
         lists = ak.flatten(lists, axis=2)
     return Lists.from_awkward(ak.values_astype(ak.drop_none(lists, axis=1), np.float64))
@@ -79,7 +85,7 @@ def chosen_axes(observable: Observable, samples: Sequence[Any]) -> Axes:
             np.concatenate([one[key] for one in entries]) for key in AXIS_KEYS if key in entries[0].columns
         ]
     elif (values := np.concatenate(samples)).ndim == 1:
-        if observable.stretches and own[0] is not None:
+        if observable.widen_edges and own[0] is not None:
             return (stretched(own[0], values),)
         columns = [values]
     else:

@@ -1,4 +1,4 @@
-"""What the selected jets of other people's trees show of how the trees were written."""
+"""Placeholders, cut lists and wrong labels among the selected jets of other people's trees."""
 
 from collections.abc import Iterator, Mapping
 
@@ -35,7 +35,7 @@ def is_cut_off(counts: np.ndarray) -> bool:
     return bool(top > 10 and at_top > 2 * beside + 4 * STANDING_OUT)
 
 
-def mend_habits(system: SystemPlan, tables: dict[str, JetTable]) -> Iterator[tuple[str, str]]:
+def mend_trees(system: SystemPlan, tables: dict[str, JetTable]) -> Iterator[tuple[str, str]]:
     """Take placeholders out of the tables of trees, and yield each finding with its sample's role."""
     trees = {role: sample for role, sample in system.jet_samples.items() if sample.source.info is None}
     for role, sample in trees.items():

@@ -16,7 +16,7 @@ from jettopics.topics.correction import ObservableResponse, ProfileResponse, Res
 from jettopics.topics.correction.samples import separating_key
 
 from ..planning.records import MEASURED_REACH, SystemPlan
-from .habits import are_placeholders
+from .placeholders import are_placeholders
 from .tables import JetTable, TableMaker, true_jets
 
 # The width of a bin in ln pT: about a detector's resolution, so that the slope within it hardly matters.

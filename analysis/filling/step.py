@@ -24,9 +24,9 @@ from ..runtime.digests import digest
 from ..runtime.folder import Folder
 from ..runtime.progress import Progress, progress_display
 from ..runtime.workers import Workers, local_workers
-from .habits import mend_habits
 from .matching import chosen_matchings, matched
 from .measuring import chosen_axes
+from .placeholders import mend_trees
 from .responses import SimulationMaker, pt_bins, response_of
 from .summing import histogram_sums, jet_sums, known_observable, scored, unmatching
 from .sums import Sums, SystemSums
@@ -165,7 +165,7 @@ def _of_jets(
     weights = matchings[system.matched_in.key] if system.matched_in else None
     tables = {role: reader.table(system, role) for role, reader in readers.items()}
     jets = sum(len(table.columns["weight"]) for table in tables.values())
-    findings = list(mend_habits(system, tables))
+    findings = list(mend_trees(system, tables))
     kept = sum(len(table.columns["weight"]) for table in tables.values()) / jets
     matching = matched(system, tables, weights) if weights else None
     simulation = {role[-1]: tables.pop(role) for role in system.simulation}

@@ -85,7 +85,7 @@ class TableMaker:
             *(COLUMNS * self._loses_tracks),
         }
         self.needed.update(*(observable.needs or COLUMNS for observable in self.observables.values()))
-        if self.sample.truly or role in system.simulation:
+        if self.sample.use_true_jets or role in system.simulation:
             self.needed |= {TRUE + name for name in self.needed}
         self._noise, self._scales, self._tracks = np.random.default_rng(system.derived_seed(role)).spawn(3)
         self._columns: dict[str, list[np.ndarray]] = defaultdict(list)
@@ -93,7 +93,7 @@ class TableMaker:
 
     def views(self, jets: ak.Array) -> list[ak.Array]:
         """The jets whose observables it measures, whatever the cuts."""
-        jets = true_jets(jets) if self.sample.truly else jets
+        jets = true_jets(jets) if self.sample.use_true_jets else jets
         # The fast simulation has rows for misses and fakes.
         return [jets[jets["pt"] > 0] if TRUE + "pt" in self.sample.columns else jets]
 

@@ -137,13 +137,19 @@ class _Linker:
             raise UnlinkedError(cause)
         if not system.link.quenched:
             return carry_over(base, own)
-        scale, lacks = self._scale(system, target), []
+        scale, notes, details = self._scale(system, target), list[str](), list[str]()
         if isinstance(scale, str):
-            lacks.append(f"The yields are not used, since {scale}.")
+            # Histograms can never give yields, so there is nothing to be done about it.
+            (notes if system.jet_samples else details).append(f"The yields are not used, since {scale}.")
+        elif system.link.initial_state is None and not (nuclear_partons(system) and nuclear_partons(target)):
+            notes.append(
+                "The yields are taken to be changed by the medium alone. "
+                "For real collisions, state what isospin and nuclear PDFs do to them, as initial_state."
+            )
         if blurred := has_background(system) or has_background(target):
-            lacks.append("The quark anchor is not used, since a background blurs it.")
+            details.append("The quark anchor is not used, since a background blurs it.")
         elif blurred := has_holes(system):
-            lacks.append(
+            details.append(
                 "The quark anchor is not used, since a dijet's multiplicity is lowered by its partner's wake."
             )
         try:
@@ -160,9 +166,11 @@ class _Linker:
             )
         except UnlinkedError as error:
             raise UnlinkedError(
-                f"neither route to {target.name} applies. {' '.join([*lacks, str(error)])}".rstrip(". ")
+                f"neither route to {target.name} applies. {' '.join([*notes, *details, str(error)])}".rstrip(
+                    ". "
+                )
             ) from error
-        found = replace(found, notes=(*lacks, *found.notes))
+        found = replace(found, notes=tuple(notes), details=(*details, *found.details))
         if system.link_observable != "multiplicity":
             doubt = f"The quark anchor is known to hold for the multiplicity only, not for {system.link_observable}."
             return replace(found, status="unreliable", reason=" ".join(filter(None, [doubt, found.reason])))

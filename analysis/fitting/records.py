@@ -75,7 +75,7 @@ class Fit:
         return self.shared.topics if self.shared else self.found
 
     @property
-    def lack(self) -> str | None:
+    def why_yields_are_off(self) -> str | None:
         """Why its yields cannot be quoted, if they cannot."""
         cause = (
             self.sums.wrong_yields

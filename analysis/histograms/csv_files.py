@@ -112,7 +112,7 @@ def _column_readers(
         " ".join(cells[columns[role]] for cells in titles if columns.get(role, 1e9) < len(cells))
         for role in ("error", kind)
     )
-    errors, doubt = _errors_in_heading(error_title, value_title)
+    errors, doubt = errors_in_heading(error_title, value_title)
     in_brackets = values_in_header("".join(re.findall(r"[(\[].*", value_title[:500])))
     declared = _KINDS[kind].model_copy(
         update={"errors": errors, "values": in_brackets or _KINDS[kind].values}
@@ -155,7 +155,7 @@ def _check_within_error(text: DelimitedText, rows: list[Row], total: int, part: 
             )
 
 
-def _errors_in_heading(errors: str, values: str) -> tuple[str, str | None]:
+def errors_in_heading(errors: str, values: str) -> tuple[str, str | None]:
     """Whether the errors are absolute, relative or in percent by their heading, and why that is open if it is."""
     own, of_values = (set(re.findall(r"[^\W_]+|%", title[:200].casefold())) for title in (errors, values))
     if any(re.search(r"%|percent|^pct$", word) for word in own):

@@ -195,7 +195,16 @@ def _bins(axes: list[_Variable], variable: _Variable) -> FileBins:
     declared = TableMeaning(
         kind="measurement", values=values_in_header(variable.header.name + variable.header.units)
     )
-    return FileBins(low, high, values, errors, declared, usually_contents=False, axis=varying[0].header.name)
+    return FileBins(
+        low,
+        high,
+        values,
+        errors,
+        declared,
+        usually_contents=False,
+        axis=varying[0].header.name,
+        is_published=True,
+    )
 
 
 def _matrix(axes: list[_Variable], variable: _Variable) -> np.ndarray:

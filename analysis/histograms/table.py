@@ -47,6 +47,7 @@ class FileBins:
         usually_contents: Whether this format holds bin contents unless it says otherwise.
         open_errors: Why it is open whether the errors are absolute, if it is.
         axis: What the file calls the binned quantity, if it says.
+        is_published: Whether it comes from HEPData, or from Rivet's copy of that.
     """
 
     low: np.ndarray
@@ -57,6 +58,7 @@ class FileBins:
     usually_contents: bool = True
     open_errors: str | None = None
     axis: str = ""
+    is_published: bool = False
 
 
 def is_sparse(histogram: Histogram, index: int) -> bool:
@@ -145,10 +147,11 @@ def understood(histogram: Histogram) -> str:
     kind = "a measurement" if histogram.unfolded else "counts" if counts else "weighted counts"
     inner = histogram.edges[histogram.inner.start : histogram.inner.stop + 1]
     flows = [name for name in ("underflow", "overflow") if getattr(histogram, name)]
+    width = histogram.widths[fullest] if histogram.density else 1
     return (
         f"{kind}{', given as densities,' * histogram.density} in {len(inner) - 1} bins from {inner[0]:g} to "
-        f"{inner[-1]:g}{''.join(f' and an {name}' for name in flows)}; the fullest holds "
-        f"{histogram.values[fullest]:.4g} ± {np.sqrt(histogram.variances[fullest]):.3g}"
+        f"{inner[-1]:g}{''.join(f' and an {name}' for name in flows)}; the fullest has "
+        f"{histogram.values[fullest] / width:.4g} ± {np.sqrt(histogram.variances[fullest]) / width:.3g}"
     )
 
 

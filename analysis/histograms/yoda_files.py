@@ -129,4 +129,6 @@ def _heights(
     """Bins that are masked or without end have no height."""
     known = ~np.isnan(values) & np.isfinite(high - low)
     declared = TableMeaning(kind="measurement" if name.startswith("REF/") else None, values="densities")
-    return FileBins(low[known], high[known], values[known], errors[known], declared)
+    return FileBins(
+        low[known], high[known], values[known], errors[known], declared, is_published=bool(declared.kind)
+    )

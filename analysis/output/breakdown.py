@@ -32,7 +32,7 @@ def error_table(result: Result, names: Names) -> tuple[dict[str, str], dict[str,
     """The names of some numbers by their paths, and their errors by source: the fractions, and both κ or else r."""
     a, b = names.samples(result).values()
     if result.independent is None:
-        numbers = {"kappa_ab": f"κ({a}/{b})", "kappa_ba": f"κ({b}/{a})"}
+        numbers = dict(zip(("kappa_ab", "kappa_ba"), names.kappas(result), strict=True))
     else:
         numbers = {"link.ratio": "gluon / quark"}
     numbers |= {"fraction_a": f"{a} fraction", "fraction_b": f"{b} fraction"}

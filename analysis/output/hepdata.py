@@ -13,7 +13,7 @@ import yaml
 from jettopics.topics import Binned
 
 from ..results.grouping import full_name, quantity_at, unique_slugs
-from ..results.names import Names
+from ..results.names import Names, centrality_class
 from ..results.records import Entry, Result, Results
 from ..results.wording import fraction_source, verdict
 from .breakdown import estimator_part
@@ -62,8 +62,9 @@ def write_hepdata(results: Results, folder: str | Path) -> None:
     # The import also leaves PyYAML's CLoader unable to read a mapping, for all code in the process.
     yaml.CLoader.yaml_constructors["tag:yaml.org,2002:map"] = yaml.CLoader.construct_yaml_map
 
-    tables = [_numbers(result, results) for result in results.results if isinstance(result, Result)]
-    tables += [table for found in curve_sets(results) for table in _binned(found)]
+    names = Names(results)
+    tables = [_numbers(result, results, names) for result in results.results if isinstance(result, Result)]
+    tables += [table for found in curve_sets(results) for table in _binned(found, names)]
     if not tables:
         return
     folder, version = Path(folder), results.provenance.versions.get("jettopics", "")
@@ -71,8 +72,8 @@ def write_hepdata(results: Results, folder: str | Path) -> None:
     # The library's `Submission` would leave an archive in the working directory and choose the data's licence.
     comment = f"Quark-like and gluon-like jet topics (arXiv:2204.00641), found with jettopics {version}."
     (folder / "submission.yaml").write_text(yaml.safe_dump({"comment": f"{comment} {ERRORS}"}))
-    names = unique_slugs((name for name, *_ in tables), LONGEST_TABLE_NAME)
-    for name, (_, description, variables, covariances) in zip(names, tables, strict=True):
+    slugs = unique_slugs((name for name, *_ in tables), LONGEST_TABLE_NAME)
+    for name, (_, description, variables, covariances) in zip(slugs, tables, strict=True):
         table = Table(name)
         table.description, table.location = _text(description), "results.json"
         table.keywords["phrases"] = ["Jet Production", "Jet Topics"]
@@ -96,18 +97,25 @@ def _caveats(entries: Sequence[Entry]) -> str:
     )
 
 
-def _column(title: str, entries: Sequence[Entry], jets: str | None = None) -> Variable:
+def _column(names: Names, title: str, entries: Sequence[Entry], jets: str | None = None) -> Variable:
     """A dependent variable with its qualifiers, as yet without values."""
     from hepdata_lib import Variable
 
     column = Variable(title, is_independent=False, is_binned=False, zero_uncertainties_warning=False)
     entry, baseline = entries[0], getattr(entries[0], "baseline", None)
+    known, samples = names.system(entry.system), names.samples(*entries)
     qualifiers = {
         "system": entry.title,
         "baseline": baseline,
         "topics from": entry.observable,
         "method": entry.method,
         "level": entry.level,
+        "sample A": samples["a"],
+        "sample B": samples["b"],
+        "source": known.source,
+        "centrality": centrality_class(known.centrality),
+        "SQRT(S)": known.sqrt_s and f"{known.sqrt_s:g} GeV",
+        "anti-kt R": known.radius and f"{known.radius:g}",
         "jets": jets,
     }
     for name, value in qualifiers.items():
@@ -140,17 +148,19 @@ def _filled(column: Variable, curve: Binned) -> Variable:
     return column
 
 
-def _numbers(result: Result, results: Results) -> HepDataTable:
+def _numbers(result: Result, results: Results, names: Names) -> HepDataTable:
     from hepdata_lib import Variable
 
     rows = {name: found for path, name in NUMBERS.items() if (found := quantity_at(result, path))}
     for name, estimate in result.estimators.items():
         rows |= {f"{NUMBERS[key]} of {name}": getattr(estimate, key) for key in ("kappa_ab", "kappa_ba")}
-    names = Variable("Quantity", is_binned=False, values=list(rows))
-    values = _filled(_column("Value", [result]), stacked(np.arange(len(rows) + 1), list(rows.values())))
+    quantities = Variable("Quantity", is_binned=False, values=list(rows))
+    values = _filled(
+        _column(names, "Value", [result]), stacked(np.arange(len(rows) + 1), list(rows.values()))
+    )
     group = full_name(result, results)
     errors = "Without the variations, the errors" if results.format == 1 else "The total errors"
-    description = f"{group}: the fractions, {fraction_source(result, Names(results))}."
+    description = f"{group}: the fractions, {fraction_source(result, names)}."
     description += f" The {result.estimator} estimator sets the reducibility factors." * bool(
         result.estimator
     )
@@ -158,10 +168,10 @@ def _numbers(result: Result, results: Results) -> HepDataTable:
     if result.truth and (check := result.truth.irreducibility):
         anchors = {"kappa_qg": check.anchor_ab, "kappa_gq": check.anchor_ba}
         description += "".join(f" {key} is an upper limit." for key, at in anchors.items() if not at.levelled)
-    return f"{group} fractions", description + _caveats([result]), [names, values], []
+    return f"{group} fractions", description + _caveats([result]), [quantities, values], []
 
 
-def _binned(found: CurveSet) -> Iterator[HepDataTable]:
+def _binned(found: CurveSet, names: Names) -> Iterator[HepDataTable]:
     from hepdata_lib import Variable
 
     first = next(iter(found.curves.values()))
@@ -178,14 +188,16 @@ def _binned(found: CurveSet) -> Iterator[HepDataTable]:
         else Variable("Row of its table", is_binned=False, values=list(range(1, len(cells) + 1)))
     )
     curves = {MEANINGS[key]: curve.on_axes(np.arange(len(cells) + 1)) for key, curve in found.curves.items()}
-    columns = [_filled(_column(found.titles[1], found.entries, jets), one) for jets, one in curves.items()]
+    columns = [
+        _filled(_column(names, found.titles[1], found.entries, jets), one) for jets, one in curves.items()
+    ]
     covariances = {jets: curve.covariance for jets, curve in curves.items() if curve.covariance is not None}
     description = f"{found.group}: {found.name}, in bins of {found.variable}.{_caveats(found.entries)}"
     if covariances and len(bins.values) > MOST_COVARIANCE_BINS:
         covariances, description = {}, description + " Its covariance is too large for HEPData."
     yield f"{found.group} {found.name}", description, [*axes, *columns], []
     if covariances:
-        columns = [_column("Covariance", found.entries, jets) for jets in covariances]
+        columns = [_column(names, "Covariance", found.entries, jets) for jets in covariances]
         description = f"{found.group}: the covariance of the total errors of {found.name}, within each topic."
         yield f"{found.group} cov {found.name}", description, [bins, *columns], list(covariances.values())
 

@@ -7,6 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from jettopics.topics.linking.routes import FAILED
+
 from ..results import tables
 from ..results.answer import remarks, sentences
 from ..results.grouping import quantity_at
@@ -14,6 +16,7 @@ from ..results.names import Names
 from ..results.records import Results
 from ..results.wording import STATUS_WORDS, correction_method, fraction_source, measured
 from .breakdown import error_table
+from .citations import citations
 from .figures.catalogue import PlannedFigure
 
 # Figures show at this many CSS pixels to the inch, so that their letters are as large as the page's.
@@ -38,12 +41,15 @@ def write_report(results: Results, figures: Sequence[PlannedFigure], figure_fold
         "number": lambda value, form: "–" if value is None else format(value, form),
         "picture": lambda plan: _picture(figure_folder / f"{plan.name}.png"),
         "at": quantity_at,
+        "system_name": lambda key: names.system(key).name,
     }
     environment.globals |= {
         "names": names,
         "sentences": sentences(results),
         "remarks": remarks(results),
         "tables": tables,
+        "citations": citations(results),
+        "most_tension": FAILED,
         "status_words": STATUS_WORDS,
         "fraction_source": partial(fraction_source, names=names),
         "error_table": partial(error_table, names=names),

@@ -62,7 +62,7 @@ def twin_systems(systems: Sequence[SystemPlan]) -> Iterator[list[SystemPlan]]:
             one,
             beside="generator",
             samples={
-                role: replace(jets, truly=True, detector=DetectorSettings())
+                role: replace(jets, use_true_jets=True, detector=DetectorSettings())
                 for role, jets in one.jet_samples.items()
             },
         )

@@ -1,4 +1,4 @@
-"""What the systems and observables are, as far as the study and its inputs tell."""
+"""What the systems are, as far as the study and its inputs tell."""
 
 import re
 from collections import Counter
@@ -6,22 +6,18 @@ from collections.abc import Mapping
 from typing import Any
 
 from jettopics.reconstruction import NtupleInfo
-from jettopics.reconstruction.observables import CHARGED_MULTIPLICITY
 from jettopics.reconstruction.runs import collision_energy
 from jettopics.reconstruction.settings import NO_LIMIT
 
 from ..histograms.sources import read_as_written
 from ..histograms.table import FileBins
-from ..results.names import COLLISIONS, PROCESS_NAMES, centrality_class
-from ..results.records import Axis, Description
-from ..study.model import AnalysisSettings, Study
+from ..results.names import PROCESS_NAMES, centrality_class, collision_of
+from ..results.records import Description
+from ..study.model import Study
 from .files import Inputs
-from .jet_sources import JetSource
 from .records import SystemPlan
 
 MODELS = {"pyquen": "PYQUEN model", "hybrid": "hybrid model"}
-# One branch or axis title that speaks of charged particles. A sum, such as "chargedN + neutralN", does not.
-_CHARGED = re.compile(r"[^+]*(charged|track|trk|n\W*(mathrm|rm|text)?[\W_]*ch\b)[^+]*", re.IGNORECASE)
 
 
 def descriptions(study: Study, systems: Mapping[str, SystemPlan], inputs: Inputs) -> dict[str, Description]:
@@ -35,7 +31,10 @@ def descriptions(study: Study, systems: Mapping[str, SystemPlan], inputs: Inputs
         if "radius" in study.cuts:
             known["radius"] = study.cuts["radius"]
         known |= stated
-        known.setdefault("collision", COLLISIONS.get(re.split(r"[\W_]", known.get("name") or key)[0].lower()))
+        # Counted histograms have the level "detector" for want of knowing better.
+        is_known = system.jet_samples or study.systems[key].level or known.get("source") == "data"
+        known["is_uncorrected"] = bool(is_known and system.level == "detector")
+        known.setdefault("collision", collision_of(known.get("name") or key))
         name = known.get("name") or _name(key if "name" not in known else "", known)
         found[key] = Description(**known | {"name": name})
     uses = Counter(one.name for one in found.values())
@@ -46,7 +45,12 @@ def descriptions(study: Study, systems: Mapping[str, SystemPlan], inputs: Inputs
 
 
 def _name(key: str, known: Mapping[str, Any]) -> str:
-    """Such as "PbPb 0–10%", with those words of the key that say more."""
+    """Such as "PbPb 0–10%", with those words of the key that say more.
+
+    >>> central = {"collision": "PbPb", "centrality": (0, 10)}
+    >>> _name("pbpb_0_10", central), _name("pbpb_cool", central), _name("pbpb_2018", {"collision": "PbPb"})
+    ('PbPb 0–10%', 'PbPb 0–10% (cool)', 'PbPb 2018')
+    """
     name = " ".join(filter(None, [known["collision"], centrality_class(known.get("centrality"))]))
     if not known["collision"]:
         return " ".join(filter(None, [key, name]))
@@ -72,8 +76,7 @@ def _of_jets(system: SystemPlan) -> dict[str, Any]:
         return (
             known | _of_record(infos[0]) | {"radius": cuts.radius, "charged": cuts.constituents == "charged"}
         )
-    # Jets that need simulation to be corrected are measured ones.
-    return known | ({"source": "data"} if system.correction else {})
+    return known
 
 
 def _of_record(info: NtupleInfo) -> dict[str, Any]:
@@ -90,36 +93,11 @@ def _of_record(info: NtupleInfo) -> dict[str, Any]:
     return known | {"source": " + ".join(parts), "collision": collision}
 
 
-def _first_table(study: Study, key: str, inputs: Inputs) -> FileBins | None:
+def first_table(study: Study, key: str, inputs: Inputs) -> FileBins | None:
     files = inputs.files.get(study.systems[key].a[0])
     return table if files and isinstance(table := read_as_written(str(files[0])), FileBins) else None
 
 
 def _of_histograms(study: Study, key: str, inputs: Inputs) -> dict[str, Any]:
-    table = _first_table(study, key, inputs)
-    is_published = table and table.declared.kind == "measurement"
-    return {"source": "data"} if is_published or study.systems[key].response else {}
-
-
-def axes(study: Study, systems: Mapping[str, SystemPlan], inputs: Inputs) -> dict[str, Axis]:
-    """Each observable's labels. Other people's multiplicities are called only what is known of them."""
-    found = {name: axis for system in systems.values() for name, axis in system.observables.axes().items()}
-    key, system = next(iter(systems.items()))
-    if jets := system.simulation.get("response_a") or system.jet_samples.get("a"):
-        if not isinstance(jets.source, JetSource) or jets.source.info or not jets.source.counted:
-            return found
-        counted = jets.source.counted
-    else:
-        counted = table.axis if (table := _first_table(study, key, inputs)) else ""
-        if (
-            "charged_multiplicity" in found
-            and study.analysis.charged_pt_min == AnalysisSettings().charged_pt_min
-        ):
-            found["charged_multiplicity"] = Axis(
-                title=CHARGED_MULTIPLICITY, words=CHARGED_MULTIPLICITY.lower()
-            )
-    if "multiplicity" in found:
-        is_charged = _CHARGED.fullmatch(counted[:200]) or study.cuts.get("constituents") == "charged"
-        title = CHARGED_MULTIPLICITY if is_charged else "Multiplicity"
-        found["multiplicity"] = Axis(title=title, words=title.lower())
-    return found
+    table = first_table(study, key, inputs)
+    return {"source": "data"} if table and table.is_published else {}

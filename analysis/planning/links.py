@@ -6,6 +6,7 @@ from dataclasses import replace
 from jettopics.reconstruction import InputError, NtupleInfo
 from jettopics.reconstruction.pipeline import HOLES_SUBTRACTED
 
+from ..results.names import collision_of
 from ..study.model import Study
 from .comparability import nuclear_partons, why_not_divided
 from .observables import Catalogue
@@ -69,14 +70,16 @@ def _target(study: Study, system: SystemPlan, systems: Sequence[SystemPlan]) -> 
         wanted = is_ours(system) and has_background(system)
         vacuum = [other for other in vacuum if wanted and not has_background(other)]
     # A system of other people's files may have a medium that it does not record, so it counts only as a baseline.
-    baselines = study.baselines_of(system.name) or study.baselines
-    is_paired = bool(study.systems[system.name].baseline)
-    vacuum = [other for other in vacuum if other.name in baselines or (is_ours(other) and not is_paired)]
+    paired = study.own_vacuum(system.name)
+    baselines = (paired,) if paired else study.common_baselines
+    vacuum = [other for other in vacuum if other.name in baselines or (is_ours(other) and not paired)]
     vacuum.sort(
         key=lambda other: (has_background(other) != has_background(system), other.name not in baselines)
     )
     causes = {other: _why_not_linked(system, other) for other in vacuum}
     found = next((other for other, cause in causes.items() if not cause), None)
+    if not (found or has_medium(system)) and study.systems[system.name].about.centrality:
+        return "the study gives it a centrality, and no link to pp"
     if found or not has_medium(system):
         return found
     return next(
@@ -148,12 +151,18 @@ def with_links(study: Study, systems: Sequence[SystemPlan]) -> list[SystemPlan]:
                 study.systems[system.name].initial_state,
             )
         is_target, partons = system in targets, nuclear_partons(system)
-        details = system.details
+        notes, details = system.notes, system.details
+        if is_linked and not (target or is_ours(system)) and collision_of(system.name) not in (None, "pp"):
+            notes += (
+                "If these are collisions of nuclei, DEMIX alone finds too few quarks in them. "
+                "Link the system to pp, or set link = false.",
+            )
         if is_target and not has_medium(system) and partons not in (None, "protons"):
             details += (f"It has the partons of {partons}, so that ratios to it show the medium alone.",)
         planned.append(
             replace(
                 system,
+                notes=notes,
                 details=details,
                 link=link,
                 unlinked=target if is_linked and isinstance(target, str) else None,

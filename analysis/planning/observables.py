@@ -125,11 +125,6 @@ class Catalogue:
         # κ is read from fine bins in any case, so stated ones make a separating observable substructure too.
         for name, observable in (substructure | separating).items():
             if axes := bins.get(folded(name)):
-                own_edges = observable.edges if observable.profile else None
-                if own_edges is not None and not np.array_equal(own_edges, axes[0]):
-                    raise InputError(
-                        f"{name} is a profile with edges of its own; change those, or leave them out"
-                    )
                 substructure[name] = observable.in_bins(axes)
         if any(one.compute is CLASSIFIER.compute for one in substructure.values()):
             raise InputError("the classifier can separate topics, but it cannot be demixed as substructure")
@@ -158,7 +153,11 @@ class Catalogue:
     def bins(self) -> list[Any]:
         """All that decides the bins of the substructure."""
         return [
-            (name, one.stretches, [edges.tolist() for edges in (one.edges, one.y_edges) if edges is not None])
+            (
+                name,
+                one.widen_edges,
+                [edges.tolist() for edges in (one.edges, one.y_edges) if edges is not None],
+            )
             for name, one in self.substructure.items()
         ]
 

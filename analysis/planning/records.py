@@ -34,14 +34,14 @@ class JetSample:
     """Single jets, given or to be generated, with all that is done to them before they are summed.
 
     Attributes:
-        truly: Take the true jets of the fast simulation, and not the measured ones.
+        use_true_jets: Take the true jets of the fast simulation, and not the measured ones.
     """
 
     name: str
     source: JetSource | SampleRequest
     selection: JetSettings
     detector: DetectorSettings
-    truly: bool = False
+    use_true_jets: bool = False
 
     @property
     def columns(self) -> frozenset[str]:
@@ -58,7 +58,7 @@ class JetSample:
 
     @property
     def key(self) -> str:
-        return digest(self.source.digest, self.settings, self.truly)
+        return digest(self.source.digest, self.settings, self.use_true_jets)
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,13 +42,15 @@ def _generator(study: Study, name: str) -> GeneratorSettings:
         return with_nucleus(study.generator.model_copy(update=stated[0] | stated[-1]), system.medium)
 
     media = {title: other for title, other in study.systems.items() if other.medium and not system.medium}
-    linked = {title: other for title, other in media.items() if (other.link or other.baseline) == name}
+    linked = {
+        title: other for title, other in media.items() if (other.link or study.own_vacuum(title)) == name
+    }
     linked |= {
         title: other
         for title, other in media.items()
         if other.link is None
-        and not (other.fractions or other.baseline)
-        and (not linked or name in study.baselines_of(title))
+        and not (other.fractions or study.own_vacuum(title))
+        and (not linked or name in study.common_baselines)
     }
     if len(wanted := {beams(other, system) for other in linked.values()}) > 1:
         raise InputError(

@@ -22,9 +22,10 @@ from ..study.loading import load_study
 from ..study.model import AnalysisSettings, Study, System, TableMeaning
 from ..study.validation import folded, validated
 from ..study.variations import variations, varied_studies
+from .axis_titles import axes
 from .comparability import VARIED, why_no_variation, why_not_demixed, why_not_divided
 from .corrections import check_correctable, histogram_responses, true_columns, twin_systems
-from .descriptions import axes, descriptions
+from .descriptions import descriptions
 from .files import InputFile, Inputs
 from .given_histograms import histogram_samples
 from .given_jets import jet_sample

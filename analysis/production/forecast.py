@@ -66,7 +66,8 @@ def forecast(remaining: Sequence[tuple[Trial, float]], workers: int) -> Iterator
     size = sum(2 * trial.size * (1 + events / trial.events) for trial, events in remaining)
     yield (
         f"By the first events, generating will take about {duration(seconds / workers)} more "
-        f"({duration(seconds)} of CPU) and {size / 1e9:.2g} GB of disk. An interrupted run carries on where it stopped."
+        f"({duration(seconds)} of CPU) and {size / 1e9:.2g} GB of disk. "
+        "Compiling and the analysis come on top. An interrupted run carries on where it stopped."
     )
     for trial, _ in remaining:
         if trial.jets and trial.events > WASTEFUL_EVENTS_PER_JET * trial.jets:

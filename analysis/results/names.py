@@ -9,14 +9,18 @@ PROCESS_NAMES = {"gamma-jet": "γ+jet", "z-jet": "Z+jet", "dijet": "dijet", "inc
 COLLISIONS = {name.lower(): name for name in ("pp", "PbPb", "AuAu", "XeXe", "OO", "pPb")}
 # A is the quark-rich sample, and B the other.
 GENERIC_SAMPLES = {"a": "quark-rich", "b": "gluon-rich"}
-# The words by which the name of a file or histogram tells its process.
-_TELLING = {
-    "gamma-jet": r"(gamma|photon|γ)[-_+ ]?jet|photon",
+_PROCESS_WORDS = {
+    "gamma-jet": r"(gamma|photon|γ)[-_+ ]?jet|(?<![a-z])photon",
     "z-jet": r"(?<![a-z])z[-_+ ]?jet",
     "dijet": r"di-?jet",
 }
 _FILE_ENDING = re.compile(r"(\.(root|parquet|csv|tsv|txt|dat|ya?ml|json|yoda|gz))+$", re.IGNORECASE)
 LONGEST_SAMPLE_NAME = 22
+
+
+def collision_of(name: str) -> str | None:
+    """Such as "PbPb", if a system's key or name starts with one."""
+    return COLLISIONS.get(re.split(r"[\W_]", name)[0].lower())
 
 
 def centrality_class(centrality: tuple[float, float] | None) -> str:
@@ -27,26 +31,30 @@ def pt_window(pt: tuple[float, float]) -> str:
     return f"{pt[0]:g}–{pt[1]:g} GeV"
 
 
-def _from_files(names: dict[str, str]) -> dict[str, str]:
-    """The processes that the names tell, or else their last parts, as far as those tell the samples apart."""
-    stems = {
-        role: _FILE_ENDING.sub("", PurePath(name.rpartition(":")[2]).name) for role, name in names.items()
+def _guesses(source: str) -> tuple[str | None, str | None]:
+    """The process that a sample's file and histogram are named after, and the last part of that name if it is short.
+
+    >>> _guesses("run/all.root:gamma_jet/n[100:120, :]"), _guesses("store/cms_forward.csv.gz")
+    (('γ+jet', None), (None, 'cms_forward'))
+    """
+    file, _, inner = source.partition("[")[0].partition(":")
+    stem = _FILE_ENDING.sub("", PurePath(file).name)
+    named = (
+        key for part in (inner, stem) for key, word in _PROCESS_WORDS.items() if re.search(word, part.lower())
+    )
+    last = PurePath(inner).name or stem
+    is_short = 1 < len(last) <= LONGEST_SAMPLE_NAME and "in memory" not in last
+    return PROCESS_NAMES.get(next(named, "")), last if is_short else None
+
+
+def _from_files(sources: dict[str, str]) -> dict[str, str]:
+    """The samples' processes or else their short names, as far as those tell them apart."""
+    guesses = {role: _guesses(source) for role, source in sources.items()}
+    by_process = {
+        role: process or short or GENERIC_SAMPLES[role] for role, (process, short) in guesses.items()
     }
-    told = {
-        role: next(
-            (PROCESS_NAMES[key] for key, word in _TELLING.items() if re.search(word, stem.lower())), None
-        )
-        for role, stem in stems.items()
-    }
-    short = {
-        role: stem if 1 < len(stem) <= LONGEST_SAMPLE_NAME and "in memory" not in stem else None
-        for role, stem in stems.items()
-    }
-    for chosen in ({role: told[role] or short[role] for role in names}, short):
-        found = {role: name or GENERIC_SAMPLES[role] for role, name in chosen.items()}
-        if len(set(found.values())) == len(found):
-            return found
-    return {}
+    by_name = {role: short or GENERIC_SAMPLES[role] for role, (_, short) in guesses.items()}
+    return next((names for names in (by_process, by_name) if len(set(names.values())) == len(names)), {})
 
 
 class Names:
@@ -54,7 +62,9 @@ class Names:
 
     def __init__(self, results: Results) -> None:
         self._axes = results.axes
-        self._several_windows = len({one.pt for one in results.results}) > 1
+        # A selection may have left one of the study's bins.
+        pt_bins = results.provenance.study.get("analysis", {}).get("pt_bins") or ()
+        self._several_windows = len(pt_bins) > 2 or len({one.pt for one in results.results}) > 1
         self._several_observables = len({one.observable for one in results.results}) > 1
         self.systems = dict(results.systems)
         self.unnamed = {key for key, known in results.systems.items() if not known.name}
@@ -64,7 +74,7 @@ class Names:
             source = known.source or ("simulation" if one.truth else None)
             name = known.name or (source or "Jets").capitalize()
             self.systems[one.system] = known.model_copy(update={"source": source, "name": name})
-        self._samples = {one.key[:-1]: self._of_samples(one) for one in results.results}
+        self._samples = {one.place: self._of_samples(one) for one in results.results}
 
     def system(self, key: str) -> Description:
         collision = COLLISIONS.get(key.lower())
@@ -78,11 +88,16 @@ class Names:
 
     def samples(self, *entries: Entry) -> dict[str, str]:
         """The names of "a" and "b" that hold for all these entries."""
-        named = [self._samples.get(entry.key[:-1], GENERIC_SAMPLES) for entry in entries]
+        named = [self._samples.get(entry.place, GENERIC_SAMPLES) for entry in entries]
         return {
             role: named[0][role] if len({one[role] for one in named}) == 1 else generic
             for role, generic in GENERIC_SAMPLES.items()
         }
+
+    def kappas(self, *entries: Entry) -> tuple[str, str]:
+        """The names of κ_AB and κ_BA."""
+        a, b = self.samples(*entries).values()
+        return f"κ({a}/{b})", f"κ({b}/{a})"
 
     def observable(self, key: str) -> str:
         return (key in self._axes and self._axes[key].words) or key.replace("_", " ")
@@ -103,11 +118,12 @@ class Names:
 
     def in_words(self, text: str, entry: Entry) -> str:
         """A message of the statistics, which knows the samples as A and B only, with their names."""
-        samples = self.samples(entry)
-        a, b = samples.values()
-        words = {"κ_AB": f"κ({a}/{b})", "κ_BA": f"κ({b}/{a})"}
-        for role, name in samples.items():
+        words = dict(zip(("κ_AB", "κ_BA"), self.kappas(entry), strict=True))
+        for role, name in self.samples(entry).items():
             letter = role.upper()
             words |= {f"f_{letter}": f"the {name} fraction", f"Sample {letter}": f"The {name} sample"}
-            words |= {f"sample {letter}": f"the {name} sample", f"of {letter}": f"of the {name} sample"}
-        return re.sub(rf"\b({'|'.join(words)})\b", lambda found: words[found[0]], text)
+            words |= {f"sample {letter}": f"the {name} sample"}
+            if letter not in self.systems:
+                words |= {f"of {letter}": f"of the {name} sample"}
+        # What goes on as a file's name does, such as "A.root", is a user's text.
+        return re.sub(rf"\b({'|'.join(words)})\b(?![.:/-]\w)", lambda found: words[found[0]], text)

@@ -72,7 +72,7 @@ def outlook(entry: Result | Refusal) -> str | None:
     if not worst.error:
         return None
     more = f"{_FACTOR} times the jets" + (
-        f" ({rounded(_FACTOR * jets)} effective ones a sample)" if jets else ""
+        f" (then worth {rounded(_FACTOR * jets)} unweighted ones a sample)" if jets else ""
     )
     gain, better = "only " * (not more_jets_help(entry)), error_with(worst, _FACTOR)
     return f"{more} would {gain}take the error of {name} from {worst.error:.3f} to about {better:.3f}."

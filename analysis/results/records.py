@@ -45,11 +45,12 @@ class Axis(Record):
 
 
 class Description(Record):
-    """What a system is, as far as that is known. The fields are those of a study's table `about`.
+    """What a system is, as far as that is known. The plain fields are those of a study's table `about`.
 
     Attributes:
         collision: Such as "pp" or "PbPb".
         charged: Whether the jets are made of charged particles.
+        is_uncorrected: Whether they are known to be as a detector measured them.
     """
 
     name: str
@@ -61,6 +62,7 @@ class Description(Record):
     centrality: tuple[float, float] | None = None
     radius: float | None = None
     charged: bool = False
+    is_uncorrected: bool = False
     eta_min: float = 0
     eta_max: float | None = None
     label: str | None = None
@@ -212,16 +214,14 @@ class Entry(Record):
     level: Level | None = None
 
     @property
+    def place(self) -> tuple[Any, ...]:
+        """What a result shares with its modifications and R_AA."""
+        return self.system, self.pt, self.smearing, self.background, self.observable
+
+    @property
     def key(self) -> tuple[Any, ...]:
         """What tells this entry from the others of its list."""
-        return (
-            self.system,
-            self.pt,
-            self.smearing,
-            self.background,
-            self.observable,
-            getattr(self, "baseline", None),
-        )
+        return *self.place, getattr(self, "baseline", None)
 
     def noting(self, *notes: str) -> Self:
         return self.model_copy(update={"notes": (*self.notes, *notes)})

@@ -45,13 +45,16 @@ def table_rows(results: Results, table: str) -> list[Row]:
         return [_head(one, names) | _numbers(one, FRACTIONS) for one in results.results]
     if table == "raa":
         return [_head(one, names) | _numbers(one, RAA) for one in results.raa]
-    observables: list[tuple[Entry, str, Unfolded | Ratios]] = []
     if table == "modification":
-        observables += [(one, *named) for one in results.modification for named in one.ratios.items()]
-    else:
-        for one in [one for one in results.results if isinstance(one, Result)]:
-            observables += [(one, *named) for named in {"topics": one.topics, **one.substructure}.items()]
-    return [row for entry, *named in observables for row in _bins(_head(entry, names), *named)]  # type: ignore[arg-type]
+        curves = ((one, name, found) for one in results.modification for name, found in one.ratios.items())
+        return [row for one, name, found in curves for row in _bins(_head(one, names), name, found)]
+    return [
+        row
+        for one in results.results
+        if isinstance(one, Result)
+        for name, found in {"topics": one.topics, **one.substructure}.items()
+        for row in _bins(_head(one, names), name, found)
+    ]
 
 
 def _head(entry: Entry, names: Names) -> Row:

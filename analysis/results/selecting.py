@@ -29,13 +29,14 @@ def _choices(results: Results) -> str:
 
 
 def selected(results: Results, wanted: Mapping[str, Any]) -> Results:
+    baseline, wanted = wanted.get("baseline"), {key: wanted[key] for key in wanted if key != "baseline"}
     if unknown := wanted.keys() - Result.model_fields.keys():
         raise SelectionError(f"a result has no field {unknown.pop()}; there is {_choices(results)}")
 
     def has(entry: Entry, name: str, value: Any) -> bool:
-        own = [getattr(entry, name)]
-        if name == "system" and entry.system in results.systems:
-            own.append(results.systems[entry.system].name)
+        own = [key := getattr(entry, name)]
+        if name in ("system", "baseline") and key in results.systems:
+            own.append(results.systems[key].name)
         return _comparable(value) in map(_comparable, own)
 
     found = [one for one in results.results if all(has(one, *field) for field in wanted.items())]
@@ -44,12 +45,14 @@ def selected(results: Results, wanted: Mapping[str, Any]) -> Results:
     for name in UNTREATED:
         if name not in wanted:
             found = [one for one in found if has(one, name, UNTREATED[name])] or found
-    keys = {one.key[:-1] for one in found}
-    kept = {
-        field: tuple(one for one in getattr(results, field) if one.key[:-1] in keys)
-        for field in ("modification", "raa")
-    }
-    return results.model_copy(update={"results": tuple(found), **kept})
+    places, systems = {one.place for one in found}, {(one.system, one.background) for one in found}
+    kept: dict[str, Any] = {"results": tuple(found)}
+    for field in ("modification", "raa"):
+        ratios = (one for one in getattr(results, field) if one.place in places)
+        kept[field] = tuple(one for one in ratios if baseline is None or has(one, "baseline", baseline))
+    for field in ("matching", "corrections"):
+        kept[field] = tuple(one for one in getattr(results, field) if (one.system, one.background) in systems)
+    return results.model_copy(update=kept)
 
 
 def only_result(results: Results) -> Result | Refusal:

@@ -58,7 +58,7 @@ def main_tables(results: Results) -> list[TextTable]:
 def kappa_table(results: Results, entries: Sequence[Entry]) -> TextTable:
     names = Names(results)
     a, b = names.samples(*results.results).values()
-    columns = {"kappa_ab": f"κ({a}/{b})", "kappa_ba": f"κ({b}/{a})"}
+    columns = dict(zip(("kappa_ab", "kappa_ba"), names.kappas(*results.results), strict=True))
     columns |= {"independent.fraction_a": f"{a} fraction", "independent.fraction_b": f"{b} fraction"}
     known = [one for one in entries if quantity_at(one, "kappa_ab")]
     return entry_table(names, known, "Least ratio of the samples", columns, status=False)

@@ -32,6 +32,8 @@ def _edges(given: Any) -> Any:
 
 
 def _axes(given: Any) -> Any:
+    if np.isscalar(given):
+        raise ValueError("give the edges, as in [0, 5, 10], or { low = 0, high = 10, bins = 2 }")
     has_axes = isinstance(given, list | tuple) and not any(map(np.isscalar, given))
     return list(map(_edges, given if has_axes else [given]))
 

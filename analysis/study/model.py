@@ -54,6 +54,8 @@ class Settings(BaseModel):
 class About(Settings):
     """What report and figures say of the samples, in place of what the inputs tell. It changes no number."""
 
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
     name: Name | Literal[""] | None = Field(
         None,
         description="The system's name. Unset: from its records and its key; if empty, from its records alone.",
@@ -61,13 +63,19 @@ class About(Settings):
     a: Name | None = Field(None, description='The name of the sample that is given as a, such as "γ+jet".')
     b: Name | None = Field(None, description="That of b.")
     source: Name | None = Field(None, description='"data", or the name of the generator.')
-    sqrt_s: float | None = Field(None, gt=0, description="The energy of a nucleon pair, in GeV.")
+    sqrt_s: float | None = Field(None, ge=15, description="The energy of a nucleon pair, in GeV.")
     centrality: tuple[float, float] | None = Field(None, description="The centrality class, in percent.")
     radius: float | None = Field(None, gt=0, description="The anti-kt radius.")
     eta_max: float | None = Field(None, gt=0, description="The largest |η| of a jet.")
     label: Name | None = Field(
         None, description='An experiment\'s label above each figure, as in "CMS Preliminary".'
     )
+
+    @model_validator(mode="after")
+    def _is_a_class(self) -> Self:
+        if self.centrality and not 0 <= self.centrality[0] < self.centrality[1] <= 100:
+            raise ValueError("centrality must rise within 0 to 100, as in [0, 10]")
+        return self
 
 
 class AnalysisSettings(Settings):
@@ -192,7 +200,7 @@ class CorrectionSettings(Settings):
         None, ge=1, le=1000, description="Those of Bayes. Unset: the data choose them."
     )
     measured_pt: tuple[Annotated[float, Field(gt=0)], float] | None = Field(
-        None, description="The range of measured pT that is used, in GeV. Unset: 30% beyond the reported one."
+        None, description="The range of measured pT that is used, in GeV. Unset: 35% beyond the reported one."
     )
 
     @model_validator(mode="after")
@@ -431,7 +439,7 @@ class Study(Settings):
     variations: dict[Name, Variation] = Field({}, max_length=100)
 
     @property
-    def _common_baselines(self) -> tuple[str, ...]:
+    def common_baselines(self) -> tuple[str, ...]:
         if self.analysis.baselines is not None:
             return self.analysis.baselines
         free = [name for name, system in self.systems.items() if not system.baseline]
@@ -441,13 +449,25 @@ class Study(Settings):
     def baselines(self) -> tuple[str, ...]:
         """Those of all systems."""
         paired = (system.baseline for system in self.systems.values() if system.baseline)
-        return tuple(dict.fromkeys([*self._common_baselines, *paired]))
+        return tuple(dict.fromkeys([*self.common_baselines, *paired]))
 
     def baselines_of(self, name: str) -> tuple[str, ...]:
         """The systems by which this one is divided."""
-        if own := self.systems[name].baseline:
-            return (own,)
-        return () if name in self.baselines else self._common_baselines
+        system = self.systems[name]
+        if system.baseline:
+            return (system.baseline,)
+        is_reference = name in self.baselines and not (system.medium or system.link)
+        return () if is_reference or name in self.common_baselines else self.common_baselines
+
+    def own_vacuum(self, name: str) -> str | None:
+        """The system without a medium to which this one's `baseline` leads, through any that are linked."""
+        chain = [name]
+        while (system := self.systems[chain[-1]]).medium or system.link or len(chain) == 1:
+            onward = (len(chain) > 1 and system.link) or system.baseline
+            if not onward or onward in chain:
+                return None
+            chain.append(onward)
+        return chain[-1]
 
     @property
     def cuts(self) -> dict[str, Any]:
@@ -489,8 +509,9 @@ class Study(Settings):
         for name, system in self.systems.items():
             if system.baseline == name:
                 raise ValueError(f"the system {name} cannot be its own baseline")
-        if self.about.name:
-            raise ValueError("a name belongs to one system; set systems.NAME.about.name")
+        for key in ("name", "centrality"):
+            if getattr(self.about, key):
+                raise ValueError(f"a {key} belongs to one system; set systems.NAME.about.{key}")
         for table, names in {"systems": list(self.systems), "variations": list(self.variations)}.items():
             if len({slug(name) for name in names}) < len(names):
                 raise ValueError(

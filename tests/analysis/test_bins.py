@@ -125,6 +125,7 @@ def test_the_bins_of_histograms_are_joined():
             {},
             "own's weight is not finite",
         ),
+        (lambda jets: ak.max(offsets(jets)[:, :0], axis=1), {}, "gives None for some jets"),
         (lambda jets: offsets(jets)[1:], {}, "lists for"),
         (lambda jets: offsets(jets)[:, :0], {}, "no entries to choose bins by"),
         (offsets, {"own": [[0, 1], [0, 1]]}, "own has bins for two axes, but its function gives no y"),
@@ -138,6 +139,18 @@ def test_the_bins_of_histograms_are_joined():
 def test_mistakes_are_named(toy, compute, bins, message):
     with pytest.raises(InputError, match=message):
         analysed((toy(1, 50, 0.85), toy(2, 50, 0.35)), Observable("own", compute), **bins)
+
+
+def test_a_jet_can_be_one_entry_of_a_plane(samples):
+    def both(jets):
+        return {"x": jets.mass, "y": np.asarray(jets.multiplicity)}
+
+    found = analysed(samples, both, both=[[0, 12, 99], [0, 18, 99]]).find().substructure["both"].b
+    jets = samples[1].jets
+    counts = np.histogram2d(
+        jets.mass.to_numpy(), jets.multiplicity.to_numpy(), found.all_edges, density=True
+    )[0]
+    np.testing.assert_allclose(found.values, counts)
 
 
 def test_entries_cannot_separate(samples):

@@ -73,6 +73,20 @@ def test_a_system_is_divided_by_its_own_baseline_and_linked_to_it():
     ]
 
 
+def test_a_medium_as_a_baseline_keeps_its_own_ratio_and_all_are_linked_to_pp():
+    planned = plan(load_study("spectra", **{"systems.pbpb_30_50.baseline": "pbpb"}))
+    assert planned.baselines == {"pp": (), "pbpb": ("pp",), "pbpb_30_50": ("pbpb",)}
+    assert [one.link and one.link.system for one in planned.systems] == [None, "pp", "pp"]
+
+
+def test_nuclei_without_a_link_are_not_passed_as_quotable(run, system):
+    systems = {name: system(name, 10 * at + 1, 1500) for at, name in enumerate(["pp", "pbpb", "central"])}
+    systems["central"]["about"] = {"centrality": [0, 10]}
+    results = run(systems=systems, analysis={"substructure": []}, estimator={"estimator": "anchor-bin"})
+    assert "Link the system to pp" in " ".join(results.find("pbpb").notes)
+    assert results.find("central").status == "unreliable"
+
+
 def test_paired_systems_get_one_ratio_each(run, system):
     systems = {
         name: system(name, 10 * at + 1, 1500) for at, name in enumerate(["pp", "pbpb", "mc_pp", "mc_pbpb"])

@@ -1,6 +1,6 @@
 """Figures of finished results. Each `plot_` function returns a matplotlib figure that shows in a notebook.
 
-They take the `Results`, the entry to draw (by default the first that has such a figure), and:
+They take the `Results`, the entry or system to draw (by default the first that has such a figure), and:
 
     ax: Your own axes to draw on, or one for each panel. Panels beyond them are left out.
     style: "cms", "alice" or "atlas" for that experiment's fonts and axes.
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 def plot_fractions(
     results: Results,
-    result: Entry | None = None,
+    result: Entry | str | None = None,
     *,
     ax: Any = None,
     style: str | None = None,
@@ -35,7 +35,7 @@ def plot_fractions(
 
 def plot_mixture(
     results: Results,
-    result: Entry | None = None,
+    result: Entry | str | None = None,
     *,
     ax: Any = None,
     style: str | None = None,
@@ -47,7 +47,7 @@ def plot_mixture(
 
 def plot_inputs(
     results: Results,
-    result: Entry | None = None,
+    result: Entry | str | None = None,
     *,
     ax: Any = None,
     style: str | None = None,
@@ -59,7 +59,7 @@ def plot_inputs(
 
 def plot_ratios(
     results: Results,
-    result: Entry | None = None,
+    result: Entry | str | None = None,
     *,
     ax: Any = None,
     style: str | None = None,
@@ -71,7 +71,7 @@ def plot_ratios(
 
 def plot_range(
     results: Results,
-    result: Entry | None = None,
+    result: Entry | str | None = None,
     *,
     ax: Any = None,
     style: str | None = None,
@@ -83,7 +83,7 @@ def plot_range(
 
 def plot_irreducibility(
     results: Results,
-    result: Entry | None = None,
+    result: Entry | str | None = None,
     *,
     ax: Any = None,
     style: str | None = None,
@@ -95,7 +95,7 @@ def plot_irreducibility(
 
 def plot_errors(
     results: Results,
-    result: Entry | None = None,
+    result: Entry | str | None = None,
     *,
     ax: Any = None,
     style: str | None = None,
@@ -107,7 +107,7 @@ def plot_errors(
 
 def plot_topics(
     results: Results,
-    result: Entry | None = None,
+    result: Entry | str | None = None,
     *,
     ax: Any = None,
     style: str | None = None,
@@ -120,7 +120,7 @@ def plot_topics(
 def plot_substructure(
     results: Results,
     observable: str,
-    result: Entry | None = None,
+    result: Entry | str | None = None,
     *,
     ax: Any = None,
     style: str | None = None,
@@ -133,7 +133,7 @@ def plot_substructure(
 def plot_modification(
     results: Results,
     observable: str,
-    modification: Entry | None = None,
+    modification: Entry | str | None = None,
     *,
     ax: Any = None,
     style: str | None = None,
@@ -148,7 +148,7 @@ def plot_modification(
 def plot_treatments(
     results: Results,
     observable: str,
-    result: Entry | None = None,
+    result: Entry | str | None = None,
     *,
     ax: Any = None,
     style: str | None = None,
@@ -160,7 +160,7 @@ def plot_treatments(
 
 def plot_fractions_against_pt(
     results: Results,
-    result: Entry | None = None,
+    result: Entry | str | None = None,
     *,
     ax: Any = None,
     style: str | None = None,
@@ -172,7 +172,7 @@ def plot_fractions_against_pt(
 
 def plot_spectra(
     results: Results,
-    result: Entry | None = None,
+    result: Entry | str | None = None,
     *,
     ax: Any = None,
     style: str | None = None,
@@ -184,7 +184,7 @@ def plot_spectra(
 
 def plot_raa(
     results: Results,
-    raa: Entry | None = None,
+    raa: Entry | str | None = None,
     *,
     ax: Any = None,
     style: str | None = None,
@@ -196,7 +196,7 @@ def plot_raa(
 
 def plot_routes(
     results: Results,
-    result: Entry | None = None,
+    result: Entry | str | None = None,
     *,
     ax: Any = None,
     style: str | None = None,
@@ -208,7 +208,7 @@ def plot_routes(
 
 def plot_matching(
     results: Results,
-    result: Entry | None = None,
+    result: Entry | str | None = None,
     *,
     ax: Any = None,
     style: str | None = None,
@@ -221,7 +221,7 @@ def plot_matching(
 def plot_correction(
     results: Results,
     kind: str = "levels",
-    result: Entry | None = None,
+    result: Entry | str | None = None,
     *,
     observable: str | None = None,
     ax: Any = None,

@@ -108,12 +108,18 @@ def planned_figures(results: Results, explained: Entry | None = None) -> list[Pl
 
 
 def find_figure(
-    results: Results, kind: str, entry: Entry | None, observable: str | None = None
+    results: Results, kind: str, entry: Entry | str | None, observable: str | None = None
 ) -> PlannedFigure:
-    """The figure of this kind that shows `entry`, or else the first."""
+    """The figure of this kind that shows `entry`, or else the first. A text stands for `results.find(text)`."""
+    if not isinstance(results, Results):
+        raise InputError("a figure takes all the Results first, and then the one to draw")
+    entry = results.find(entry) if isinstance(entry, str) else entry
+    if entry is not None and not hasattr(entry, "baseline") and kind in ("modification", "R_AA"):
+        ratios = results.raa if kind == "R_AA" else results.modification
+        entry = next((one for one in ratios if one.place == entry.place), entry)
     if entry is not None:
         # The caller's entry may be a changed copy, so it takes the place of the stored one.
-        field = "results" if entry.key[-1] is None else type(entry).__name__.lower()
+        field = type(entry).__name__.lower() if hasattr(entry, "baseline") else "results"
         entries = {one.key: one for one in (*getattr(results, field), entry)}
         results = results.model_copy(update={field: tuple(entries.values())})
     for plan in planned_figures(results, entry):

@@ -11,7 +11,7 @@ from jettopics.topics.correction import CorrectionTests
 from ...results.records import Correction, Entry, Result
 from ...results.wording import correction_method
 from ..curves import DENSITY
-from .marks import CURVES, DATA, ORANGE, SKY, A, B, points, steps
+from .marks import CURVES, DATA, GUIDE, ORANGE, SAMPLES, A, B, points, steps
 from .page import Page
 from .ranges import extent, x_axis, y_axis, y_limits
 
@@ -44,10 +44,12 @@ def check(page: Page, entries: Sequence[Entry], found: Correction, title: str, t
     for column, (side, tests) in enumerate(_sides(found).items()):
         (top, bottom), own = panels[column::2], getattr(tests, test)
         # The reweighted truth does not fluctuate, so its distance is a bias.
-        chi2 = f"χ² = {own.chi2:.0f} for {own.dof}, " * (test != "reweighted")
+        chi2 = f"χ² = {own.chi2:.0f} for {own.dof} dof, " * (test != "reweighted")
         steps(top, own.expected, {"color": ORANGE["color"], "label": target}, bars_at=None)
         points(top, own.found, DATA | {"label": result}, share=0)
-        top.set_title(page.text(f"{side}: " + f"{chi2}mean {own.shift:+.1%}".replace("-", "−")), loc="left")
+        top.set_title(
+            page.text(f"{side}: " + f"{chi2}mean off by {own.shift:+.1%}".replace("-", "−")), loc="left"
+        )
         divisor = np.where(own.expected.values > 0, own.expected.values, np.nan)
         points(
             bottom,
@@ -56,7 +58,7 @@ def check(page: Page, entries: Sequence[Entry], found: Correction, title: str, t
             share=0,
         )
         y_axis(top, DENSITY, [own.found, own.expected])
-        y_axis(bottom, "", [], guide=1)
+        bottom.axhline(1, **GUIDE)
         y_limits(bottom, "Ratio", 0.5, 1.5)
         x_axis(top, "", span, own.found.edges)
         x_axis(bottom, title, span, own.found.edges)
@@ -98,14 +100,14 @@ def rates(page: Page, entries: Sequence[Entry], found: Correction, title: str) -
         strict=True,
     ):
         curves = [getattr(tests, field) for tests in _sides(found).values()]
-        for curve, side, symbol, shift in zip(curves, (A, B), (ORANGE, SKY), (-0.15, 0.15), strict=True):
+        for curve, side, symbol, shift in zip(curves, (A, B), SAMPLES.values(), (-0.15, 0.15), strict=True):
             points(axes, curve, symbol | {"label": side}, shift=shift, share=0)
         x_axis(
             axes,
             f"{title}, {level}",
             extent(curves[0].edges, np.isfinite([one.values for one in curves]).any(axis=0)),
         )
-        y_axis(axes, label, curves, guide=float(field == "efficiency"))
+        y_axis(axes, label, curves, [0.1] * (field == "fake_rate"), guide=float(field == "efficiency"))
 
 
 def levels(page: Page, result: Result, beside: dict[str, Result], title: str) -> None:

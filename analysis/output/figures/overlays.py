@@ -54,7 +54,7 @@ class Reference(NamedTuple):
     errors: np.ndarray
 
 
-def overlaid(
+def draw_layers(
     page: Page, title: str, y_title: str, layers: Sequence[Layer], references: Sequence[Reference]
 ) -> None:
     first = layers[0].found

@@ -65,9 +65,7 @@ def against_range(page: Page, result: Result, scan: RangeScan, x_title: str) -> 
     for side, (axes, (symbol, best)) in enumerate(zip(panels, _best(page, result), strict=True)):
         ends, kappas, errors = scan.ends[side], scan.kappas[side], scan.errors[side]
         _draw_result(axes, best, symbol)
-        axes.errorbar(
-            ends, kappas, errors, linestyle="", ms=3.6, label="Ratio fit without the jets beyond", **SKY
-        )
+        axes.errorbar(ends, kappas, errors, linestyle="", ms=3.6, label="κ if the range ends here", **SKY)
         x_axis(axes, x_title, [ends.min() - 0.05 * np.ptp(ends), ends.max() + 0.05 * np.ptp(ends)])
         axes.set(ylabel="κ up to this end of the range")
 
@@ -78,10 +76,8 @@ def _best(page: Page, result: Result) -> list[tuple[str, Kappa]]:
     assert result.kappa_ab
     assert result.kappa_ba
     own = result.estimators[result.estimator]
-    return [
-        (page.text(f"κ({A}/{B})"), (result.kappa_ab, own.anchor_ab)),
-        (page.text(f"κ({B}/{A})"), (result.kappa_ba, own.anchor_ba)),
-    ]
+    kappas = (result.kappa_ab, own.anchor_ab), (result.kappa_ba, own.anchor_ba)
+    return list(zip(map(page.text, page.names.kappas(result)), kappas, strict=True))
 
 
 def _side(estimate: Estimate, side: int) -> Kappa:

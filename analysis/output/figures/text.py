@@ -47,14 +47,12 @@ def origin(names: Names, *entries: Entry) -> str:
         if entry.method != "anchors":
             return "linked fractions" if entry.method == "linked" else "stated fractions"
         return (
-            "the sharpest anchors"
-            if getattr(entry, "independent", None)
-            else names.observable(entry.observable)
+            "its own anchors" if getattr(entry, "independent", None) else names.observable(entry.observable)
         )
 
     sources = dict.fromkeys(source(entry) for entry in entries if entry.status != "refused")
     caveats = [words + " in some" * (len(statuses) > 1) for key, words in CAVEATS.items() if key in statuses]
-    caveats += ["detector level"] * all(entry.level == "detector" for entry in entries)
+    caveats += ["detector level"] * all(names.system(entry.system).is_uncorrected for entry in entries)
     return "; ".join([f"Topics from {' or '.join(sources)}", *caveats])
 
 

@@ -95,6 +95,7 @@ def test_each_function_finds_its_figure(rich, linked):
         results = linked if plot in (figures.plot_routes, figures.plot_matching) else rich
         assert plot(results, *["w$d_th"] * (plot in with_observable)).axes[0].has_data()
     assert "over pp" in words(figures.plot_raa(rich, raa=rich.raa[-1]))
+    assert "over pp" in words(figures.plot_raa(rich, rich.results[2]))
     assert "over pp" in words(figures.plot_modification(rich, "w$d_th", modification=rich.modification[0]))
 
 

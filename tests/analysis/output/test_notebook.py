@@ -39,10 +39,10 @@ def test_the_answer_comes_first_and_in_words(linked):
     said = sentences(first)
     assert (
         said[0]
-        == "In pp, quark-like jets are (86 +3/−2)% of the γ+jet sample and (34 ± 4)% of the dijet sample."
+        == "In pp, 100–140 GeV, quark-like jets are (86 +3/−2)% of the γ+jet sample and (34 ± 4)% of the dijet sample."
     )
     assert (
-        "suppressed 2.0 times as much as quark-like ones: their R_AA is 0.30 ± 0.03 against 0.60 ± 0.04"
+        "more suppressed than quark-like ones: their R_AA is 0.50 ± 0.07 times as large (0.30 ± 0.03 against"
         in said[2]
     )
     assert said[3:] == ["These numbers can be quoted."]
@@ -63,9 +63,11 @@ def test_what_cannot_be_quoted_is_said_so(linked, refused):
     )
     said = " ".join(sentences(limited))
     assert "20 to 40% of the dijet sample" in said
-    assert "Quote only the ranges for pp" in said
+    assert "Where a range is given, quote all of it" in said
     assert "Range only: κ(γ+jet/dijet) is low" in remarks(limited)
-    assert "Do not quote the R_AA of PbPb" in " ".join(sentences(changed(linked, "raa", status="unreliable")))
+    doubted = " ".join(sentences(changed(linked, "raa", status="unreliable")))
+    assert "must not be quoted" in doubted
+    assert "R_AA is" not in doubted
     assert [words[:28] for words in sentences(refused)] == ["In data, there is no answer:"]
 
 

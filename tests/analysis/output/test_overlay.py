@@ -45,7 +45,7 @@ def test_each_system_of_a_study_is_drawn_with_its_caveat(rich):
     figure = overlay(
         "topics", [results, rich.results[0].substructure["w$d_th"].a], observable="W$D_TH", pt=(80, 100)
     )
-    assert {"pp, quark-like, unreliable", "Reference"} < marked(figure).keys()
+    assert {"pp, 80–100 GeV, quark-like, unreliable", "Reference"} < marked(figure).keys()
     assert (
         len([text for text in figure.findobj(matplotlib.text.Text) if "gluon-like" in text.get_text()]) == 2
     )
@@ -54,6 +54,12 @@ def test_each_system_of_a_study_is_drawn_with_its_caveat(rich):
 @pytest.mark.parametrize(
     ("text", "low", "high", "errors"),
     [
+        ("stat,value,high,low,remark\n0.5,5,2,1,fine\n0.5,,3,2,lost\n1,6,4,3,\n", [1, 3], [2, 4], [0.5, 1]),
+        ("x,y,stat,sys_correlated\n1,5,0.3,0.4\n2,6,0.6,0.8\n", [1, 2], [1, 2], [0.5, 1]),
+        ("x,xerr,y,yerr\n1,0.5,5,0.1\n2,0.5,6,0.2\n", [0.5, 1.5], [1.5, 2.5], [0.1, 0.2]),
+        ("pt,raa,raa_low,raa_high\n1,5,4,6\n2,6,5.5,6.5\n", [1, 2], [1, 2], [1, 0.5]),
+        ("# The R_AA of my model\n# phi function err\n1 5 1\n2 6 1\n", [1, 2], [1, 2], [1, 1]),
+        ("1,2,5\n2,4,6\n", [1, 2], [2, 4], None),
         ("1 5\n2 6\n", [1, 2], [1, 2], None),
         ("# x y dy\n1 5 0.5\n2 6 0.5\n", [1, 2], [1, 2], [0.5, 0.5]),
         (
