@@ -1,6 +1,6 @@
 """The primary Cambridge/Aachen declustering of jets, and soft drop on it.
 
-FastJet's Python soft drop costs 100 µs a jet and gives one splitting; this gives all of them in a few µs.
+FastJet's Python soft drop costs 100 µs a jet and gives one splitting; this gives all of them in about 15.
 """
 
 import numpy as np
@@ -12,20 +12,21 @@ from .flat import Lists
 NO_SPLITTING = -1.0
 
 
-@njit(cache=CACHE)
+@njit(cache=CACHE, inline="always")
 def _rapidity_phi(p: np.ndarray) -> tuple[float, float]:
     transverse_mass2 = max((p[3] + p[2]) * (p[3] - p[2]), p[0] ** 2 + p[1] ** 2, 1e-200)
     return np.copysign(0.5 * np.log((p[3] + abs(p[2])) ** 2 / transverse_mass2), p[2]), np.arctan2(p[1], p[0])
 
 
-@njit(cache=CACHE)
+@njit(cache=CACHE, inline="always")
 def _nearest(i: int, y: np.ndarray, phi: np.ndarray, alive: np.ndarray, count: int) -> tuple[int, float]:
+    """Among the first `count` clusters that `alive` lists."""
     neighbour, least = -1, np.inf
-    for j in range(count):
-        if alive[j] and j != i:
-            distance2 = (y[i] - y[j]) ** 2 + (np.pi - abs(np.pi - abs(phi[i] - phi[j]))) ** 2
-            if distance2 < least:
-                neighbour, least = j, distance2
+    for at in range(count):
+        j = alive[at]
+        distance2 = (y[i] - y[j]) ** 2 + (np.pi - abs(np.pi - abs(phi[i] - phi[j]))) ** 2
+        if distance2 < least and j != i:
+            neighbour, least = j, distance2
     return neighbour, least
 
 
@@ -40,21 +41,21 @@ def _decluster(p: np.ndarray, offsets: np.ndarray, most: int) -> tuple[np.ndarra
         np.empty(most, np.int64),
         np.empty(most, np.int64),
     )
-    alive = np.empty(most, np.bool_)
+    alive = np.empty(most, np.uint32)
     merges = np.empty((most, 3))
     written = 0
     for jet in range(len(offsets) - 1):
         first, count = offsets[jet], offsets[jet + 1] - offsets[jet]
         for i in range(count):
             y[i], phi[i] = _rapidity_phi(p[first + i])
-            alive[i], last_merge[i] = True, -1
+            alive[i], last_merge[i] = i, -1
         for i in range(count):
             neighbour[i], distance2[i] = _nearest(i, y, phi, alive, count)
         for merge in range(count - 1):
-            i = -1
-            for k in range(count):
-                if alive[k] and (i < 0 or distance2[k] < distance2[i]):
-                    i = k
+            left, i = count - merge - 1, np.int64(alive[0])
+            for at in range(1, left + 1):
+                if distance2[alive[at]] < distance2[i]:
+                    i = np.int64(alive[at])
             j, angle = neighbour[i], np.sqrt(distance2[i])
             hard, soft = (
                 np.hypot(p[first + i, 0], p[first + i, 1]),
@@ -67,15 +68,18 @@ def _decluster(p: np.ndarray, offsets: np.ndarray, most: int) -> tuple[np.ndarra
                 angle,
                 soft * angle,
             )
-            earlier_merge[merge], last_merge[i], alive[j] = last_merge[i], merge, False
+            earlier_merge[merge], last_merge[i] = last_merge[i], merge
+            for at in range(left):
+                alive[at] = alive[at + (alive[at] >= j)]
             for component in range(4):
                 p[first + i, component] += p[first + j, component]
             y[i], phi[i] = _rapidity_phi(p[first + i])
             # A cluster that the merged one has moved close to keeps a stale neighbour, but the merged
             # one finds that pair itself.
-            for k in range(count):
-                if alive[k] and (k == i or neighbour[k] == i or neighbour[k] == j):
-                    neighbour[k], distance2[k] = _nearest(k, y, phi, alive, count)
+            for at in range(left):
+                k = np.int64(alive[at])
+                if k == i or neighbour[k] == i or neighbour[k] == j:
+                    neighbour[k], distance2[k] = _nearest(k, y, phi, alive, left)
         merge = count - 2
         while merge >= 0:
             owner[written] = jet

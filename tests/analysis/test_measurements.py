@@ -94,7 +94,7 @@ def test_variations_add_by_source_and_cancel_in_ratios(run, system):
     assert (after.value, after.stat) == (before.value, before.stat)
     assert after.systematics["nothing"] == after.systematics["same window"] == 0
     assert after.error**2 == pytest.approx(before.error**2 + after.systematics["tracking"] ** 2)
-    curve = varied.find().substructure["fragmentation"].quark_like
+    curve = varied.find("pp").substructure["fragmentation"].quark_like
     assert (curve.systematics["tracking"] / curve.values)[4:7] == pytest.approx([-0.2] * 3, abs=0.03)
     np.testing.assert_allclose(np.diag(curve.covariance), curve.errors**2)
     ratio = varied.modification[0].ratios["fragmentation"].quark_like

@@ -54,7 +54,9 @@ def test_the_outlook_foretells_the_error_of_four_times_the_jets(toy):
     few, many = (
         analyze(toy(1, n, 0.85, "gamma-jet"), toy(2, n, 0.35), **QUICK).results[0] for n in (3000, 12_000)
     )
-    jets, promised = re.fullmatch(r"4 times the jets \((\S+) .* to about (\S+)\.", few.outlook).groups()
+    jets, promised = re.fullmatch(
+        r"4 times the jets \(then worth (\S+) .* to about (\S+)\.", few.outlook
+    ).groups()
     assert jets == "12,000"
     assert max(many.fraction_a.error, many.fraction_b.error) == pytest.approx(float(promised), rel=0.3)
 

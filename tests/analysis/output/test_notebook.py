@@ -46,7 +46,7 @@ def test_the_answer_comes_first_and_in_words(linked):
         in said[2]
     )
     assert said[3:] == ["These numbers can be quoted."]
-    assert str(first).startswith(said[0])
+    assert " ".join(str(first).split()).startswith(said[0])
     assert not any(word in str(first) for word in ("κ", "pbpb", " A ", " B "))
 
 
