@@ -18,6 +18,7 @@ from .planning.observables import OwnObservable, as_observable
 from .planning.records import Plan
 from .planning.step import plan
 from .production.step import draft, produce
+from .results.names import COLLISIONS
 from .results.records import Refusal, Results
 from .runtime.folder import RESULTS, output_folder
 from .runtime.progress import remark
@@ -168,7 +169,9 @@ def analyze(
     if substructure is not None:
         analysis["substructure"] = list(map(name, substructure))
     table: dict[str, Any] = {"combine": combine, "kind": kind, "values": values, "errors": errors}
-    table |= {"about": {"name": system or ""}}
+    # A key such as "pbpb" makes a better name than its own letters, and the default key makes none.
+    if (system or "").lower() not in COLLISIONS:
+        table["about"] = {"name": system or ""}
     stated = {
         "seed": seed,
         "analysis": analysis,
