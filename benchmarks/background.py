@@ -207,7 +207,7 @@ def fakes():
 
 def jets_of(particles, settings):
     no_photon = {"pt": np.zeros(particles.size)}
-    return find_jets(particles, jet_particles(particles, settings), no_photon, settings, settings.subtraction)
+    return find_jets(particles, jet_particles(particles, settings), no_photon, settings, settings.pt[0])
 
 
 def band():

@@ -52,10 +52,10 @@ def _decluster(p: np.ndarray, offsets: np.ndarray, most: int) -> tuple[np.ndarra
         for i in range(count):
             neighbour[i], distance2[i] = _nearest(i, y, phi, alive, count)
         for merge in range(count - 1):
-            left, i = count - merge - 1, np.int64(alive[0])
+            left, i = count - merge - 1, int(alive[0])
             for at in range(1, left + 1):
                 if distance2[alive[at]] < distance2[i]:
-                    i = np.int64(alive[at])
+                    i = int(alive[at])
             j, angle = neighbour[i], np.sqrt(distance2[i])
             hard, soft = (
                 np.hypot(p[first + i, 0], p[first + i, 1]),
@@ -77,7 +77,7 @@ def _decluster(p: np.ndarray, offsets: np.ndarray, most: int) -> tuple[np.ndarra
             # A cluster that the merged one has moved close to keeps a stale neighbour, but the merged
             # one finds that pair itself.
             for at in range(left):
-                k = np.int64(alive[at])
+                k = int(alive[at])
                 if k == i or neighbour[k] == i or neighbour[k] == j:
                     neighbour[k], distance2[k] = _nearest(k, y, phi, alive, left)
         merge = count - 2

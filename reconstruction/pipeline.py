@@ -22,7 +22,7 @@ from .photons import cone_pt, hardest_photon
 from .selection import Cut, apply_cuts, balance_cuts, boson_cuts, candidates, window_cuts
 from .settings import WITH_BOSON, JetSettings, Process
 from .subtraction import find_jets, least_own_pt, reject_fakes, subtract_constituents
-from .subtraction.jets import counted_charged
+from .subtraction.jets import SubtractedJets, counted_charged
 
 NEUTRINOS = (12, 14, 16)
 HOLES_SUBTRACTED = "Medium holes were subtracted from the jets."
@@ -129,63 +129,36 @@ def _background_notes(particles: Lists, settings: JetSettings) -> tuple[str, ...
 def _select_jets(
     batch: EventBatch, particles: Lists, process: Process, settings: JetSettings, flow: list[Cut]
 ) -> ak.Array:
-    subtraction = settings.subtraction
     flow.append(Cut.of("events that reach the jet finder", batch.weight))
     leptons, lepton_of = dressed_leptons(particles)
     particles = particles.with_columns(of_lepton=lepton_of >= 0)
-    counted, is_hole = jet_particles(particles, settings), particles["role"] >= Role.HOLE
-
-    photon = dict.fromkeys(("pt", "eta", "phi"), np.zeros(len(batch)))
+    counted = jet_particles(particles, settings)
+    photon = dict.fromkeys(("pt", "eta", "phi", "isolation"), np.zeros(len(batch)))
     if process == "gamma-jet":
-        # Softer ones cannot pass, and a background holds thousands.
-        hard = particles["px"] ** 2 + particles["py"] ** 2 >= settings.photon_pt_min**2
-        photon = hardest_photon(particles.rows(np.flatnonzero(hard & ~is_hole)))
+        photon |= _photon(particles, settings)
     elif process == "z-jet":
-        photon, from_z = z_boson(leptons, settings)
+        boson, from_z = z_boson(leptons, settings)
+        photon |= boson
         counted &= ~np.append(from_z, False)[lepton_of]
     if process in WITH_BOSON:
         counted &= apply_cuts(boson_cuts(photon, process, settings), batch.weight, flow)[particles.owner]
-    visible, holes = (
-        counted & ~is_hole,
-        particles.rows(np.flatnonzero(counted & is_hole & settings.subtract_holes)),
-    )
-
-    if settings.constituents == "charged":
-        share = np.where(is_scattering_centre(holes), CHARGED_SHARE, 1)
-        holes = holes.with_columns(**{name: share * holes[name] for name in MOMENTUM})
+    visible, holes = _visible_and_holes(particles, counted, settings)
 
     # Jets below the window cannot outrank one inside it, unless JEWEL's momentum transfers lift them there.
-    is_transfer = holes["role"] == Role.TRANSFER
-    if subtraction is None:
-        clustered = particles.rows(visible)
-        jets, constituents = cluster(
-            clustered, settings.radius, settings.pt[0] / (2 if is_transfer.any() else 1)
-        )
+    pt_min = settings.pt[0] / (2 if (holes["role"] == Role.TRANSFER).any() else 1)
+    subtracted = find_jets(particles, visible, photon, settings, pt_min) if settings.subtraction else None
+    if subtracted:
+        jets, constituents = subtracted.jets, subtracted.constituents
     else:
-        found = find_jets(particles, visible, photon, settings, subtraction)
-        jets, constituents = found.jets, found.constituents
-    photon["isolation"] = np.zeros(len(batch))
+        jets, constituents = cluster(clustered := particles.rows(visible), settings.radius, pt_min)
     if process == "gamma-jet":
-        radius = settings.photon_isolation_radius
-        around = found.cone_pt if subtraction else cone_pt(clustered, photon, radius)
-        around = (
-            around
-            - cone_pt(holes.rows(~is_transfer), photon, radius)
-            + cone_pt(holes.rows(is_transfer), photon, radius)
+        cone = (
+            subtracted.cone_pt if subtracted else cone_pt(clustered, photon, settings.photon_isolation_radius)
         )
-        photon["isolation"] = np.maximum(around - photon["pt"] * (settings.constituents == "all"), 0)
-
-    jets = jets.with_columns(index=np.arange(len(jets.owner)))
-    of_leptons = constituents.rows(np.flatnonzero(constituents["of_lepton"]))
-    jets = jets.rows(
-        of_leptons.sum(kinematics.pt(of_leptons)) <= settings.lepton_fraction_max * kinematics.pt(jets)
-    )
-    before = kinematics.pt(jets)
-    if len(holes.owner):
-        jets, holes = subtract_holes(jets, holes, settings.radius)
-    if is_transfer.any():
-        jets = jets.rows(np.maximum(before, kinematics.pt(jets)) >= settings.pt[0])
+        photon["isolation"] = _isolation(photon, cone, holes, settings)
+    jets, holes = _without_leptons_and_holes(jets, constituents, holes, settings)
     flow.append(Cut.of(f"jets above {settings.pt[0]:g} GeV", batch.weight[jets.owner]))
+
     jets, rule = candidates(jets, process, photon["phi"], settings)
     constituents = constituents.take(jets["index"])
     columns = {
@@ -196,30 +169,88 @@ def _select_jets(
         **{f"photon_{name}": values[jets.owner] for name, values in photon.items()},
     }
     selected = np.flatnonzero(_passes(jets, constituents, columns, rule, process, settings, flow))
+    jets, columns = jets.rows(selected), {name: values[selected] for name, values in columns.items()}
+    constituents, counts = _corrected(jets, constituents.take(selected), holes, subtracted, settings)
+    return _rows(columns | counts, constituents, Lists.from_awkward(batch.partons).take(jets.owner), settings)
 
-    columns = {name: values[selected] for name, values in columns.items()}
-    jets, constituents = jets.rows(selected), constituents.take(selected)
-    with_holes = constituents
-    if len(holes.owner):
-        constituents = cancel_holes(constituents, holes.take(jets["holes"]), settings.radius)
-    if subtraction is None:
-        columns["multiplicity"] = np.diff(constituents.offsets)
-    else:
-        columns |= {"multiplicity": jets["multiplicity"], SUBTRACTED_CHARGED: jets["charged"]}
-        for sign, part in ((1, constituents), (-1, with_holes)) if len(holes.owner) else ():
-            columns["multiplicity"] += sign * np.diff(part.offsets)
-            columns[SUBTRACTED_CHARGED] += sign * part.sum(counted_charged(part, subtraction))
-        constituents = subtract_constituents(
-            constituents, found.ghosts.take(jets["index"]), subtraction.alpha
+
+def _photon(particles: Lists, settings: JetSettings) -> dict[str, np.ndarray]:
+    # Softer ones cannot pass, and a background holds thousands.
+    hard = particles["px"] ** 2 + particles["py"] ** 2 >= settings.photon_pt_min**2
+    return hardest_photon(particles.rows(np.flatnonzero(hard & (particles["role"] < Role.HOLE))))
+
+
+def _visible_and_holes(
+    particles: Lists, counted: np.ndarray, settings: JetSettings
+) -> tuple[np.ndarray, Lists]:
+    """Of the counted particles: which are clustered, and the holes that are to be subtracted."""
+    is_hole = particles["role"] >= Role.HOLE
+    holes = particles.rows(np.flatnonzero(counted & is_hole & settings.subtract_holes))
+    if settings.constituents == "charged":
+        share = np.where(is_scattering_centre(holes), CHARGED_SHARE, 1)
+        holes = holes.with_columns(**{name: share * holes[name] for name in MOMENTUM})
+    return counted & ~is_hole, holes
+
+
+def _isolation(
+    photon: dict[str, np.ndarray], cone: np.ndarray, holes: Lists, settings: JetSettings
+) -> np.ndarray:
+    """The pT in the photon's cone, less its own and that of the holes, plus that of momentum transfers."""
+    is_transfer, radius = holes["role"] == Role.TRANSFER, settings.photon_isolation_radius
+    taken, given = (cone_pt(holes.rows(rows), photon, radius) for rows in (~is_transfer, is_transfer))
+    return np.maximum(cone - taken + given - photon["pt"] * (settings.constituents == "all"), 0)
+
+
+def _without_leptons_and_holes(
+    jets: Lists, constituents: Lists, holes: Lists, settings: JetSettings
+) -> tuple[Lists, Lists]:
+    """The jets that are no leptons, less their holes, with the `index` of their constituents; and each one's holes."""
+    jets = jets.with_columns(index=np.arange(len(jets.owner)))
+    of_leptons = constituents.rows(np.flatnonzero(constituents["of_lepton"]))
+    jets = jets.rows(
+        of_leptons.sum(kinematics.pt(of_leptons)) <= settings.lepton_fraction_max * kinematics.pt(jets)
+    )
+    if not len(holes.owner):
+        return jets, holes
+    less_holes, own_holes = subtract_holes(jets, holes, settings.radius)
+    if (holes["role"] == Role.TRANSFER).any():
+        less_holes = less_holes.rows(
+            np.maximum(kinematics.pt(jets), kinematics.pt(less_holes)) >= settings.pt[0]
         )
-        columns["mass"] = kinematics.mass({name: constituents.sum(constituents[name]) for name in MOMENTUM})
+    return less_holes, own_holes
+
+
+def _corrected(
+    jets: Lists, constituents: Lists, holes: Lists, subtracted: SubtractedJets | None, settings: JetSettings
+) -> tuple[Lists, dict[str, np.ndarray]]:
+    """The constituents less holes and background, and the columns that follow from that."""
+    left = (
+        cancel_holes(constituents, holes.take(jets["holes"]), settings.radius)
+        if len(holes.owner)
+        else constituents
+    )
+    if not (subtracted and (subtraction := settings.subtraction)):
+        return left, {"multiplicity": np.diff(left.offsets)}
+    columns = {"multiplicity": jets["multiplicity"], SUBTRACTED_CHARGED: jets["charged"]}
+    if left is not constituents:
+        before, after = (part.sum(counted_charged(part, subtraction)) for part in (constituents, left))
+        columns["multiplicity"] += np.diff(left.offsets) - np.diff(constituents.offsets)
+        columns[SUBTRACTED_CHARGED] += after - before
+    left = subtract_constituents(left, subtracted.ghosts.take(jets["index"]), subtraction.alpha)
+    return left, columns | {"mass": kinematics.mass({name: left.sum(left[name]) for name in MOMENTUM})}
+
+
+def _rows(
+    columns: dict[str, np.ndarray], constituents: Lists, partons: Lists, settings: JetSettings
+) -> ak.Array:
+    """The ntuple's rows, with z_g and the labels. `partons` are those of each jet's event."""
     constituents = constituents.sorted_by(-kinematics.pt(constituents))
-    partons = Lists.from_awkward(batch.partons).take(jets.owner)
     splittings = soft_drop(primary_splittings(constituents), settings.z_cut, settings.beta, settings.radius)
-    columns["zg"] = groomed(splittings, "z")
-    columns["label"] = label_jets(columns["eta"], columns["phi"], partons, settings.label_radius)
+    labels = label_jets(columns["eta"], columns["phi"], partons, settings.label_radius)
     stored = {**_coordinates(constituents), "pid": constituents["pid"]}
-    return jet_table(columns, stored, np.diff(constituents.offsets))
+    return jet_table(
+        columns | {"zg": groomed(splittings, "z"), "label": labels}, stored, np.diff(constituents.offsets)
+    )
 
 
 def _passes(

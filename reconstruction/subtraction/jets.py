@@ -39,12 +39,14 @@ def find_jets(
     visible: np.ndarray,
     photon: dict[str, np.ndarray],
     settings: JetSettings,
-    subtraction: SubtractionSettings,
+    pt_min: float,
 ) -> SubtractedJets:
-    """Anti-kt jets of the `visible` particles that reach the pT window after subtraction.
+    """Anti-kt jets of the `visible` particles that reach `pt_min` after subtraction.
 
     p = Σ p_particle − Σ p_ghost, where each ghost of the jet carries ρ and ρ_m at its place times its area.
     """
+    subtraction = settings.subtraction
+    assert subtraction
     charged = counted_charged(particles, subtraction)
     cone_pt = np.zeros(particles.size)
     members = [dict.fromkeys(("row", "jet"), np.zeros(0, np.int64))]
@@ -55,7 +57,7 @@ def find_jets(
             continue
         p = {name: particles[name][start:stop] for name in MOMENTUM} | {"charged": charged[start:stop]}
         event = MappedEvent(p, visible[start:stop], settings, subtraction)
-        own, own_ghosts = event.jets(settings.pt[0])
+        own, own_ghosts = event.jets(pt_min)
         if not own or not len(own["jet"]):
             continue
         members.append({"row": own["row"] + start, "jet": own["jet"] + len(owner)})

@@ -130,9 +130,9 @@ def test_an_unsubtracted_background_is_refused_with_or_without_roles():
 @pytest.mark.parametrize("radius", [0.2, 0.4, 0.7])
 def test_jets_and_areas_agree_with_fastjet(radius):
     particles = Lists.from_awkward(embedded(dijets(3), centrality=(30, 40), flow=0)[0].particles)
-    settings = JetSettings(radius=radius, pt=(50, math.inf))
+    settings = JetSettings(radius=radius, pt=(50, math.inf), subtraction=SUBTRACTION)
     everything, no_photon = np.ones(len(particles.owner), bool), {"pt": np.zeros(3)}
-    found = find_jets(particles, everything, no_photon, settings, SUBTRACTION)
+    found = find_jets(particles, everything, no_photon, settings, settings.pt[0])
     assert len(found.jets.owner) == 6
     raw = kinematics.pt({name: found.constituents.sum(found.constituents[name]) for name in ("px", "py")})
     area = np.diff(found.ghosts.offsets) * 0.05 * np.pi / 64
