@@ -10,7 +10,7 @@ from jettopics.reconstruction.compiling import CACHE
 _SOFTEST_SEED = 1.0
 
 
-@njit(cache=CACHE, fastmath=True)
+@njit(cache=CACHE)
 def direction(px: float, py: float, pz: float) -> tuple[float, float, float]:
     """pT, η and φ."""
     pt = math.sqrt(px * px + py * py) + 1e-9
@@ -18,7 +18,7 @@ def direction(px: float, py: float, pz: float) -> tuple[float, float, float]:
     return pt, math.copysign(eta, pz), math.atan2(py, px)
 
 
-@njit(cache=CACHE, fastmath=True)
+@njit(cache=CACHE)
 def cone_jets(particles: np.ndarray, radius: float, softest: float) -> np.ndarray:
     """Rows of pT, η and φ, for the jets above `softest` of particles that are given so too.
 

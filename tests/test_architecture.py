@@ -114,3 +114,20 @@ def test_heavy_libraries_are_imported_only_when_used(module, unwanted):
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
     assert not unwanted & set(loaded)
+
+
+def test_no_compiled_function_calls_one_with_fastmath():
+    """The caller would round differently when fresh and when cached, and one seed would give two sets of weights."""
+    functions = {
+        node: ast.unparse(node.decorator_list)
+        for folder in ("generation", "reconstruction")
+        for path in (ROOT / folder).rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.FunctionDef) and "njit" in ast.unparse(node.decorator_list)
+    }
+    called = {name.id for node in functions for name in ast.walk(node) if isinstance(name, ast.Name)}
+    linked = {node.name: options for node, options in functions.items() if node.name in called}
+    assert "cone_jets" in linked
+    assert [
+        name for name, options in linked.items() if "fastmath" in options and "inline" not in options
+    ] == []

@@ -69,7 +69,7 @@ def _copies_by_turn(
     return copies
 
 
-@njit(cache=CACHE, fastmath=True, error_model="numpy")
+@njit(cache=CACHE, error_model="numpy")
 def _excess(background: np.ndarray, reach: float, jets: np.ndarray, radius: float, turns: int) -> np.ndarray:
     """For each jet and turn, the pT in its cone less what the event's density and flow lead one to expect."""
     px, py, pz, pt = background[0], background[1], background[2], np.empty(background.shape[1])
