@@ -14,7 +14,7 @@ from .histograms.binning import gaps_between
 from .histograms.objects import plottable_table
 from .histograms.sources import read_as_written, split_source
 from .histograms.table import FileBins, absolute_errors
-from .output.curves import PT_TITLE, CurveSet, curve_sets
+from .output.curves import PT_TITLE, RATIO_TITLE, CurveSet, curve_sets
 from .output.figures.catalogue import drawn
 from .output.figures.drawing import FORMATS
 from .results.names import Names, pt_window
@@ -28,17 +28,24 @@ if TYPE_CHECKING:
 
 
 class OverlayKind(NamedTuple):
-    """What can be overlaid: its title, the kinds of its sets of curves, and its curves with their names."""
+    """What can be overlaid: its title, the kinds of its sets of curves, and its curves with their names.
+
+    Attributes:
+        is_per_observable: Whether it is binned in an observable, and not in pT.
+        y_title: In place of that of its sets.
+    """
 
     title: str
     kinds: tuple[str, ...]
     curves: dict[str, str]
+    is_per_observable: bool = False
+    y_title: str | None = None
 
 
 _TOPICS = {"quark_like": "quark-like", "gluon_like": "gluon-like"}
 QUANTITIES = {
-    "topics": OverlayKind("Topics", ("substructure", "topics"), _TOPICS),
-    "modification": OverlayKind("Modification", ("modification",), _TOPICS),
+    "topics": OverlayKind("Topics", ("substructure", "topics"), _TOPICS, is_per_observable=True),
+    "modification": OverlayKind("Modification", ("modification",), _TOPICS, is_per_observable=True),
     "fractions": OverlayKind(
         "Quark-like fractions", ("fractions against pT",), {"fraction_a": "a", "fraction_b": "b"}
     ),
@@ -47,7 +54,9 @@ QUANTITIES = {
         ("R_AA",),
         {"topics.quark": "quark-like", "topics.gluon": "gluon-like", "all": "all jets"},
     ),
-    "ratio": OverlayKind("Suppression of gluon-like over quark-like jets", ("R_AA",), {"topics.ratio": ""}),
+    "ratio": OverlayKind(
+        "Suppression of gluon-like over quark-like jets", ("R_AA",), {"topics.ratio": ""}, y_title=RATIO_TITLE
+    ),
 }
 ENDINGS = {"svg": {"metadata": {"Date": None}}, **FORMATS}
 
@@ -104,7 +113,7 @@ def overlay(
     if len(variables := {layer.found.variable for layer in layers}) > 1:
         raise InputError(f"the results are of {' and '.join(sorted(variables))}; name one observable")
     layers = _told_apart(layers)
-    y_title = r"Gluon / quark $R_\mathrm{AA}$" if shown is QUANTITIES["ratio"] else layers[0].found.titles[1]
+    y_title = shown.y_title or layers[0].found.titles[1]
     systems = {
         layer.names.entry(layer.found.entries[0], with_pt=False, with_observable=False) for layer in layers
     }
@@ -174,13 +183,13 @@ def _sets(results: Results, shown: OverlayKind, observable: str | None) -> Itera
     taken = set()
     for found in (one for kind in shown.kinds for one in sets if one.kind == kind):
         separating = found.entries[0].observable.casefold()
-        own = found.variable.casefold() if shown.curves is _TOPICS else separating
+        own = found.variable.casefold() if shown.is_per_observable else separating
         if own == (wanted or separating) and found.group not in taken:
             taken.add(found.group)
             yield found
     if not taken:
         others = dict.fromkeys(
-            one.variable if shown.curves is _TOPICS else one.entries[0].observable
+            one.variable if shown.is_per_observable else one.entries[0].observable
             for one in sets
             if one.kind in shown.kinds
         )

@@ -18,9 +18,9 @@ from .planning.observables import OwnObservable, as_observable
 from .planning.records import Plan
 from .planning.step import plan
 from .production.step import draft, produce
-from .results.names import COLLISIONS
+from .results.names import COLLISIONS, IN_MEMORY
 from .results.records import Refusal, Results
-from .runtime.folder import RESULTS, output_folder
+from .runtime.folder import RESULTS, newest_report, output_folder
 from .runtime.progress import remark
 from .runtime.workers import cluster_workers, local_workers
 from .sizing import sized
@@ -162,7 +162,7 @@ def analyze(
             )
         else:
             files[role] = [
-                f"{'ntuple' if isinstance(given, Ntuple) else 'histogram'} {role.upper()}, in memory"
+                f"{'ntuple' if isinstance(given, Ntuple) else 'histogram'} {role.upper()}{IN_MEMORY}"
             ]
             in_memory[files[role][0]] = given
     analysis: dict[str, Any] = {"observable": name(observable), "smearing": smear}
@@ -183,5 +183,8 @@ def analyze(
     planned = partial(plan, observables=own, in_memory=in_memory)
     results = _steps(validated(Study, stated, settings), planned, out, workers, None, figures, progress)
     if all(isinstance(result, Refusal) for result in results.results):
-        raise InseparableError(f"{files['a'][0]} and {files['b'][0]}: {results.results[0].reason}")
+        message = f"{files['a'][0]} and {files['b'][0]}: {results.results[0].reason}"
+        if out and figures:
+            message = f"{message.removesuffix('.')}. Their histograms are in {newest_report(Path(out))}"
+        raise InseparableError(message)
     return results

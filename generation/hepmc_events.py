@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from jettopics.generation.record import is_parton
-from jettopics.reconstruction.events import PROTON, SCATTERING_CENTRE, EventBatch, Role
+from jettopics.reconstruction.events import MOMENTUM, PROTON, SCATTERING_CENTRE, EventBatch, Role
 from jettopics.reconstruction.flat import Lists
 
 FOOTER = b"HepMC::Asciiv3-END_EVENT_LISTING\n"
@@ -20,7 +20,6 @@ STAND_IN = 9000221
 
 _NUCLEON_MASS = 0.93827
 _FINAL, _DECAYED, _BEAM, _HARD_OUTGOING, _HOLE = 1, 2, 4, 23, -1
-_MOMENTUM = ("px", "py", "pz", "e")
 
 
 def format_events(
@@ -59,7 +58,7 @@ def _entries(batch: EventBatch, sqrt_s: float) -> Iterator[tuple[np.ndarray, ...
     from_decay = (np.abs(particles["pid"]) < 100) & ~particles["prompt"] & (status != SCATTERING_CENTRE)
     final, hard = (
         np.column_stack(
-            [*(lists[name] for name in (*_MOMENTUM, "pid")), np.broadcast_to(code, len(lists.owner))]
+            [*(lists[name] for name in (*MOMENTUM, "pid")), np.broadcast_to(code, len(lists.owner))]
         )
         for lists, code in ((particles, status), (partons, _HARD_OUTGOING))
     )

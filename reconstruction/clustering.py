@@ -5,9 +5,8 @@ from itertools import pairwise
 import awkward as ak
 import numpy as np
 
+from .events import MOMENTUM
 from .flat import Lists
-
-MOMENTUM = ("px", "py", "pz", "e")
 
 # FastJet keeps the history of every event of a call; past this it leaves the CPU cache and slows threefold.
 PARTICLES_PER_CALL = 20_000

@@ -5,6 +5,7 @@ import numpy as np
 
 from .declustering import primary_splittings
 from .flat import Lists
+from .kinematics import wrapped
 
 
 def constituent_column(jets: ak.Array, name: str) -> np.ndarray:
@@ -20,7 +21,7 @@ def around_axis(jets: ak.Array) -> Lists:
     owner = _owners(jets)
     pt, eta, phi = (ak.to_numpy(jets[name])[owner] for name in ("pt", "eta", "phi"))
     eta = constituent_column(jets, "eta") - eta
-    phi = (constituent_column(jets, "phi") - phi + np.pi) % (2 * np.pi) - np.pi
+    phi = wrapped(constituent_column(jets, "phi") - phi)
     z = constituent_column(jets, "pt") / pt
     return Lists({"z": z, "eta": eta, "phi": phi, "r": np.hypot(eta, phi)}, owner, len(jets))
 

@@ -17,4 +17,4 @@ def located(place: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{place}: {str(error).removeprefix(f'{place}: ')}") from error
+        raise type(error)(f"{place}: {str(error).removeprefix(f'{place}: ')}") from error

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 PROTON, PHOTON = 2212, 22
+MOMENTUM = ("px", "py", "pz", "e")
 SCATTERING_CENTRE = -3
 """The status with which we write a hole or a transfer that is a parton into HepMC. A hadron's is JETSCAPE's −1."""
 RUN_ATTRIBUTE = b"A jettopics_run "

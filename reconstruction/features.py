@@ -63,7 +63,7 @@ def _about_axis(momenta: Lists, total: dict[str, np.ndarray]) -> Lists:
     """Each constituent's `z`, and its place `eta`, `phi` and `r` relative to the axis."""
     pt, owner = kinematics.pt(momenta), momenta.owner
     eta = kinematics.eta(momenta) - kinematics.eta(total)[owner]
-    phi = (kinematics.phi(momenta) - kinematics.phi(total)[owner] + np.pi) % (2 * np.pi) - np.pi
+    phi = kinematics.wrapped(kinematics.phi(momenta) - kinematics.phi(total)[owner])
     z = pt / np.maximum(momenta.sum(pt), 1e-100)[owner]
     return Lists({"z": z, "eta": eta, "phi": phi, "r": np.hypot(eta, phi)}, owner, momenta.size)
 

@@ -4,10 +4,9 @@ import numba
 import numpy as np
 
 from . import kinematics
-from .clustering import MOMENTUM
 from .compiling import CACHE
 from .constituents import has_charge
-from .events import Role
+from .events import MOMENTUM, Role
 from .flat import Lists
 from .labels import is_gluon, is_quark
 from .subtraction import subtract_constituents

@@ -28,6 +28,11 @@ def mass(p: Array) -> Array:
     return np.sqrt(np.maximum(p["e"] ** 2 - p["px"] ** 2 - p["py"] ** 2 - p["pz"] ** 2, 0.0))
 
 
+def wrapped(angle: Array) -> Array:
+    """Any angle, such as a signed Δφ, in [−π, π)."""
+    return (angle + np.pi) % (2 * np.pi) - np.pi
+
+
 def delta_phi(phi_1: Array, phi_2: Array) -> Array:
     """|Δφ| in [0, π], of azimuths in (−π, π] or [0, 2π)."""
     return np.abs(np.pi - np.abs(np.pi - np.abs(phi_1 - phi_2)))

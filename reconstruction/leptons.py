@@ -3,8 +3,7 @@
 import numpy as np
 
 from . import kinematics
-from .clustering import MOMENTUM
-from .events import Role
+from .events import MOMENTUM, Role
 from .flat import Lists
 from .photons import PHOTON
 from .settings import JetSettings

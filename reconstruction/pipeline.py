@@ -7,11 +7,11 @@ import awkward as ak
 import numpy as np
 
 from . import kinematics
-from .clustering import MOMENTUM, cluster
+from .clustering import cluster
 from .constituents import has_charge
 from .declustering import groomed, primary_splittings, soft_drop
 from .errors import InputError
-from .events import EventBatch, Role
+from .events import MOMENTUM, EventBatch, Role
 from .flat import Lists
 from .holes import cancel_holes, is_scattering_centre, subtract_holes
 from .info import KEPT_PTHATS, NtupleInfo, pool_infos

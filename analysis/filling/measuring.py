@@ -45,8 +45,8 @@ def measure(observable: Observable, jets: ak.Array, sample: str) -> np.ndarray |
         raise InputError(f"{place} gave {entries.size} lists for {len(jets)} jets")
     for key, column in entries.columns.items():
         # An infinite place, such as ln 0, lies in no bin.
-        finite = column if key == "weight" else column.clip(-1, 1)
-        require_finite(finite, np.asarray(jets["event"])[entries.owner], f"{place}'s {key}")
+        if (wrong := ~np.isfinite(column) if key == "weight" else np.isnan(column)).any():
+            require_finite(column[wrong], jets["event"][entries.owner[wrong]], f"{place}'s {key}")
     return entries
 
 
@@ -54,7 +54,7 @@ def _entries(found: Any) -> Lists | None:
     """What a function gave as lists of entries, if that is what it gave. A missing entry is left out."""
     if isinstance(found, ak.Array) and found.fields:
         found = dict(zip(found.fields, ak.unzip(found), strict=True))
-    elif isinstance(found, ak.Array) and found.ndim > 1 and "var" in str(found.type):
+    elif isinstance(found, ak.Array) and not found.layout.purelist_isregular:
         found = {"x": found}
     if not isinstance(found, Mapping):
         return None

@@ -10,6 +10,7 @@ import numpy as np
 import scipy
 
 from jettopics.reconstruction import InputError
+from jettopics.reconstruction.observables import Axes
 from jettopics.reconstruction.recutting import OPEN_CUTS
 from jettopics.topics import Sample
 from jettopics.topics.correction import ObservableResponse, ProfileResponse, Response
@@ -35,7 +36,7 @@ class SimulationMaker(TableMaker):
     def views(self, jets: ak.Array) -> list[ak.Array]:
         return [side[side["pt"] > 0] if "pt" in side.fields else side for side in (jets, true_jets(jets))]
 
-    def add(self, jets: ak.Array) -> None:
+    def add(self, jets: ak.Array, axes: Mapping[str, Axes] = {}) -> None:
         true = true_jets(jets)
         passes = (
             self.passes(jets, self.selection),
@@ -51,7 +52,7 @@ class SimulationMaker(TableMaker):
         for prefix, side, exists in zip(("", "true_"), (jets, true), passes, strict=True):
             pt = np.asarray(side["pt"]) if "pt" in side.fields else 1
             self._columns[prefix + "pt"].append((pt * exists)[kept].astype(np.float32))
-            for name, values in self.measured(ak.to_packed(side[exists])).items():
+            for name, values in self.measured(ak.to_packed(side[exists]), axes).items():
                 spread = np.zeros((kept.sum(), *values.shape[1:]), np.float32)
                 spread[exists[kept]] = values
                 self._values[prefix + name].append(spread)

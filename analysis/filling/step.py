@@ -96,10 +96,9 @@ def _filled(
         return filled
     matched_in = [system.matched_in for system in systems if system.matched_in]
     matchings = chosen_matchings(matched_in, partial(_opened, ntuples))
-    axes: dict[str, Axes] = {}
     edges: Edges = {}
-    readers = _readers(systems, ntuples, axes)
-    axes |= _substructure_axes({place: reader for place, reader in readers.items() if not place[0].variation})
+    readers = _readers(systems, ntuples)
+    axes = _substructure_axes({place: reader for place, reader in readers.items() if not place[0].variation})
     if pool.capacity() == 1 or len(systems) == 1:
         bar = display.bar("filling", len(systems))
         for system in systems:
@@ -136,7 +135,7 @@ def _filled_apart(
     matchings: Matchings,
 ) -> tuple[dict[str, SystemSums], Edges]:
     """The sums by key, and the edges with those that these systems add."""
-    readers, edges = _readers(systems, ntuples, axes), dict(edges)
+    readers, edges = _readers(systems, ntuples), dict(edges)
     return {system.key: _of_jets(system, readers, axes, edges, matchings) for system in systems}, edges
 
 
@@ -144,7 +143,7 @@ def _opened(ntuples: Mapping[str, Path], source: JetSource | SampleRequest) -> J
     return source if isinstance(source, JetSource) else generated_source(source, ntuples)
 
 
-def _readers(systems: Sequence[SystemPlan], ntuples: Mapping[str, Path], axes: Mapping[str, Axes]) -> Readers:
+def _readers(systems: Sequence[SystemPlan], ntuples: Mapping[str, Path]) -> Readers:
     """One for each source, by every system and role that it serves."""
     by_source: dict[str, SourceReader] = {}
     readers = {}
@@ -154,7 +153,7 @@ def _readers(systems: Sequence[SystemPlan], ntuples: Mapping[str, Path], axes: M
                 by_source[source.digest] = SourceReader(_opened(ntuples, source))
             readers[system, role] = by_source[source.digest]
             maker = SimulationMaker if role in system.simulation else TableMaker
-            readers[system, role].makers[system, role] = maker(system, role, axes)
+            readers[system, role].makers[system, role] = maker(system, role)
     return readers
 
 
@@ -163,7 +162,7 @@ def _of_jets(
 ) -> SystemSums:
     readers = {role: reader for (owner, role), reader in all_readers.items() if owner is system}
     weights = matchings[system.matched_in.key] if system.matched_in else None
-    tables = {role: reader.table(system, role) for role, reader in readers.items()}
+    tables = {role: reader.table(system, role, axes) for role, reader in readers.items()}
     jets = sum(len(table.columns["weight"]) for table in tables.values())
     findings = list(mend_trees(system, tables))
     kept = sum(len(table.columns["weight"]) for table in tables.values()) / jets

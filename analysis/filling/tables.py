@@ -20,7 +20,7 @@ from jettopics.reconstruction.settings import NO_LIMIT
 
 from ..planning.corrections import SHARED_COLUMNS
 from ..planning.jet_sources import JetSource
-from ..planning.observables import CLASSIFIER, POOLED_CLASSIFIER
+from ..planning.observables import CLASSIFIER, POOLED_CLASSIFIER, cannot_separate
 from ..planning.records import MEASURED_REACH, JetSample, SystemPlan
 from .measuring import binned_entries, measure, require_finite
 
@@ -58,13 +58,10 @@ def _read_window(system: SystemPlan) -> tuple[float, float]:
 
 
 class TableMaker:
-    """Distorts, cuts and measures the jets of one sample of a system, a chunk at a time.
+    """Distorts, cuts and measures the jets of one sample of a system, a chunk at a time."""
 
-    `axes` must hold the bins of the substructure by the time that jets are added.
-    """
-
-    def __init__(self, system: SystemPlan, role: str, axes: Mapping[str, Axes] = {}) -> None:
-        self._axes, self._separating = axes, system.observables.separating
+    def __init__(self, system: SystemPlan, role: str) -> None:
+        self._separating = system.observables.separating
         self.sample: JetSample = {**system.jet_samples, **system.simulation}[role]
         self.selection = self.sample.selection
         if system.correction:
@@ -102,7 +99,7 @@ class TableMaker:
         info = self.sample.source.info
         return passes_cuts(jets, info.process if info else "gamma-jet", selection)
 
-    def add(self, jets: ak.Array) -> None:
+    def add(self, jets: ak.Array, axes: Mapping[str, Axes] = {}) -> None:
         sample, (jets,) = self.sample, self.views(jets)
         for name in filter(jets.fields.__contains__, ("weight", "pt", "eta")):
             require_finite(np.asarray(jets[name]), jets["event"], f"{sample.name}: the {name}")
@@ -123,7 +120,7 @@ class TableMaker:
             jets = with_lost_tracks(jets, sample.detector.tracking_efficiency, sample.selection, self._tracks)
         for name in filter(jets.fields.__contains__, KEPT_COLUMNS):
             self._columns[name].append(np.array(jets[name]))
-        for name, values in self.measured(jets).items():
+        for name, values in self.measured(jets, axes).items():
             self._values[name].append(values)
 
     def unbinned(self, jets: ak.Array, names: Iterable[str]) -> dict[str, np.ndarray | Lists]:
@@ -131,14 +128,15 @@ class TableMaker:
             jets = with_zg(jets, self.sample.selection)
         found = {name: measure(self.observables[name], jets, self.sample.name) for name in names}
         for name in self._separating.keys() & found:
+            # Only its result tells that a user's function gives lists.
             if isinstance(found[name], Lists):
-                raise InputError(f"{name} is not one number per jet, so it cannot separate topics")
+                raise cannot_separate(name)
         return found
 
-    def measured(self, jets: ak.Array) -> dict[str, np.ndarray]:
+    def measured(self, jets: ak.Array, axes: Mapping[str, Axes]) -> dict[str, np.ndarray]:
         """Each observable, as a number or a row of bin contents for each jet."""
         return {
-            name: binned_entries(found, self._axes[name]) if isinstance(found, Lists) else found
+            name: binned_entries(found, axes[name]) if isinstance(found, Lists) else found
             for name, found in self.unbinned(jets, self.observables).items()
         }
 
@@ -167,10 +165,11 @@ class SourceReader:
         self._chunks = chain(first, self._chunks)
         return [jets[:JETS_FOR_BINS] for jets in first]
 
-    def table(self, system: SystemPlan, role: str) -> JetTable:
+    def table(self, system: SystemPlan, role: str, axes: Mapping[str, Axes] = {}) -> JetTable:
+        """`axes` are the bins of the substructure."""
         for jets in self._chunks:
             for maker in self.makers.values():
-                maker.add(jets)
+                maker.add(jets, axes)
         return self.makers.pop((system, role)).table()
 
 

@@ -23,6 +23,10 @@ Readers = dict[str, Callable[[], Any]]
 """A file's objects by name. Each is read when called, so a bad one harms no other."""
 
 
+class AmbiguousTableError(InputError):
+    """A table's numbers could mean several things. The message ends with the setting that would tell."""
+
+
 class Aside(partial[Any]):
     """The reader of an object that is meant only if it is named, such as a copy or one of another kind."""
 
@@ -86,7 +90,7 @@ def interpret(
     """
     meaning = table.declared.model_copy(update=stated.model_dump(exclude_none=True))
     if table.open_errors and not stated.errors:
-        raise InputError(f'{table.open_errors}; state errors = "absolute", "relative" or "percent"')
+        raise AmbiguousTableError(f'{table.open_errors}; state errors = "absolute", "relative" or "percent"')
     if table.errors is not None:
         table = replace(table, errors=absolute_errors(table, meaning.errors))
     low, high, values, errors = _checked_bins(table, keep_flow=not values_are_densities)
@@ -192,7 +196,7 @@ def _is_density(widths: np.ndarray, values: np.ndarray, errors: np.ndarray, usua
         return unit_area
     if usually_contents or _are_counts(values, errors):
         return False
-    raise InputError(
+    raise AmbiguousTableError(
         "the bins are uneven, and neither the header nor the normalisation tells whether the values are divided by "
         'the bin width; state values = "contents" or "densities"'
     )
@@ -230,7 +234,7 @@ def _is_measurement(values: np.ndarray, variances: np.ndarray, density: bool, se
         return True
     if not separating or effective_jets(values.clip(0), variances).min() >= GAUSSIAN_ENTRIES:
         return False
-    raise InputError(
+    raise AmbiguousTableError(
         "it does not say whether its errors are those of weighted counts or of a measurement, which decides how its "
         'sparse bins are fitted; state kind = "weighted" or "measurement"'
     )

@@ -12,6 +12,7 @@ from ..results.names import Names
 from ..results.records import Entry, Ratios, Result, Results
 
 DENSITY = "Probability density"
+RATIO_TITLE = r"Gluon / quark $R_\mathrm{AA}$"
 PT_TITLE = r"Jet $p_\mathrm{T}$ [GeV]"
 # The meaning of each curve of an observable, by its key.
 OBSERVABLE = {
@@ -144,7 +145,7 @@ def _against_pt(results: Results, lone_fractions: bool) -> Iterator[CurveSet]:
         ("fractions against pT", results.results, FRACTIONS, "Quark-like fraction"),
         ("spectra", results.results, SPECTRA, r"$\mathrm{d}\sigma/\mathrm{d}p_\mathrm{T}$ [pb/GeV]"),
         ("R_AA", results.raa, RAA, r"$R_\mathrm{AA}$"),
-        ("routes", one_per_link(results), ROUTES, r"Gluon / quark $R_\mathrm{AA}$"),
+        ("routes", one_per_link(results), ROUTES, RATIO_TITLE),
     ):
         for series in grouped((one for one in entries if one.pt), lambda one: (one.system, *one.key[2:])):
             if len(series) > 1 or lone_fractions or paths is not FRACTIONS:

@@ -9,7 +9,6 @@ from jettopics.reconstruction import NtupleInfo
 from jettopics.reconstruction.runs import collision_energy
 from jettopics.reconstruction.settings import NO_LIMIT
 
-from ..histograms.sources import read_as_written
 from ..histograms.table import FileBins
 from ..results.names import PROCESS_NAMES, centrality_class, collision_of
 from ..results.records import Description
@@ -95,7 +94,7 @@ def _of_record(info: NtupleInfo) -> dict[str, Any]:
 
 def first_table(study: Study, key: str, inputs: Inputs) -> FileBins | None:
     files = inputs.files.get(study.systems[key].a[0])
-    return table if files and isinstance(table := read_as_written(str(files[0])), FileBins) else None
+    return table if files and isinstance(table := inputs.as_written(str(files[0])), FileBins) else None
 
 
 def _of_histograms(study: Study, key: str, inputs: Inputs) -> dict[str, Any]:

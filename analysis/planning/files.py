@@ -16,6 +16,7 @@ from jettopics.reconstruction.locations import Location, as_location, is_address
 from jettopics.reconstruction.ntuple import read_header
 
 from ..histograms import read_with_labels, split_source
+from ..histograms.sources import read_as_written
 from ..runtime.digests import file_digest
 from ..study.loading import with_files
 from ..study.model import Study
@@ -48,7 +49,7 @@ class Inputs:
         self.files: dict[str, list[InputFile]] = {}
         self._digests: dict[Path, str] = {}
         # However many variations use a histogram, it is read once.
-        self.histograms = cache(read_with_labels)
+        self.histograms, self.as_written = cache(read_with_labels), cache(read_as_written)
         with_files(study.model_dump(), self._open)
         self._names: Mapping[Any, Path] = portable_names(self._digests)
 

@@ -20,7 +20,7 @@ from jettopics.topics.smearing import why_not_smearable
 from ..histograms import align, as_histogram, read_covariance
 from ..histograms.binning import EDGE_TOLERANCE, are_whole
 from ..histograms.sources import has_pt_axis
-from ..histograms.table import holds_counts, understood
+from ..histograms.table import AmbiguousTableError, holds_counts, understood
 from ..study.model import Study, System, TableMeaning
 from ..study.validation import folded
 from .files import Inputs
@@ -95,9 +95,12 @@ def histogram_samples(
             for kind, histogram in zip(KINDS, labelled if role in ("a", "b") else (), strict=False):
                 read[None][role, pt_bin, kind] = f"the {kind}s of {names[role]}", histogram
         tables[names[role]] = read[None][role, 0, ALL][1]
-    for (name, demixed), files in zip(
-        catalogue.substructure.items(), system.histograms.values(), strict=False
-    ):
+    for key_in_study, files in system.histograms.items():
+        demixed = catalogue.demixed(key_in_study)
+        if (name := demixed.name) in read:
+            raise InputError(
+                f"histograms.{key_in_study}: there are histograms of {name} already; keep one table"
+            )
         if demixed.y_edges is not None:
             raise InputError(f"{name} has two axes, so it needs single jets")
         options = {"values_are_densities": bool(demixed.profile), "whole_numbers": demixed.counting}
@@ -174,7 +177,7 @@ def _separating(
         advice = ""
         if file.inner is None and is_root(file.path):
             advice = ". For a tree of jets, write FILE:TREE or name its branches in a study file"
-        elif "; state " in str(error):
+        elif isinstance(error, AmbiguousTableError):
             advice = " in the system's table, or with the option of that name"
         message = f"{error}{advice}"
         with suppress(InputError):

@@ -114,7 +114,7 @@ def _for_matching(root: SystemPlan) -> SystemPlan | None:
     return replace(
         root,
         samples={role: _widened(root.jet_samples[role]) for role in "ab"},
-        observables=Catalogue({}, {}, {}, root.observables.charged_pt_min, has_own=False),
+        observables=Catalogue({}, {}, {}, root.observables.charged_pt_min, names={}, has_own=False),
         measurements=(("multiplicity", 0.0),),
         correction=None,
         simulation={},

@@ -59,12 +59,17 @@ def named_columns(analysis: AnalysisSettings, own: Sequence[Observable]) -> set[
     return names
 
 
+def cannot_separate(name: str) -> InputError:
+    return InputError(f"{name} is not one number per jet, so it cannot separate topics")
+
+
 @dataclass(frozen=True)
 class Catalogue:
     """The observables of a study: those that separate the topics, and those that are demixed.
 
     Attributes:
         smearings: The widths with which each separating one is measured.
+        names: The observable that each name of the study's substructure stands for.
         has_own: Whether the user's code is among them, which may change without our knowing.
     """
 
@@ -72,6 +77,7 @@ class Catalogue:
     substructure: dict[str, Observable]
     smearings: dict[str, tuple[float, ...]]
     charged_pt_min: float
+    names: dict[str, str]
     has_own: bool
 
     @classmethod
@@ -121,7 +127,7 @@ class Catalogue:
         )
         for name, observable in separating.items():
             if observable.profile:
-                raise InputError(f"{name} is not one number per jet, so it cannot separate topics")
+                raise cannot_separate(name)
         # κ is read from fine bins in any case, so stated ones make a separating observable substructure too.
         for name, observable in (substructure | separating).items():
             if axes := bins.get(folded(name)):
@@ -143,7 +149,12 @@ class Catalogue:
             for name, one in separating.items()
         }
         has_own = bool(own) or any(".py:" in name for name in (*analysis.observable, *analysis.substructure))
-        return cls(separating, substructure, smearings, analysis.charged_pt_min, has_own)
+        names = {name: find(name).name for name in analysis.substructure}
+        return cls(separating, substructure, smearings, analysis.charged_pt_min, names, has_own)
+
+    def demixed(self, stated: str) -> Observable:
+        """The substructure observable that the study calls `stated`."""
+        return self.substructure[self.names[stated]]
 
     @property
     def all(self) -> dict[str, Observable]:

@@ -24,11 +24,12 @@ from ..study.validation import folded, validated
 from ..study.variations import variations, varied_studies
 from .axis_titles import axes
 from .comparability import VARIED, why_no_variation, why_not_demixed, why_not_divided
-from .corrections import check_correctable, histogram_responses, true_columns, twin_systems
+from .corrections import check_correctable, true_columns, twin_systems
 from .descriptions import descriptions
 from .files import InputFile, Inputs
 from .given_histograms import histogram_samples
 from .given_jets import jet_sample
+from .histogram_responses import histogram_responses
 from .links import with_links
 from .observables import (
     CLASSIFIER,

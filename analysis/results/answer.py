@@ -102,13 +102,13 @@ def _quoting(results: Results, told: Sequence[Result | Refusal | Raa]) -> Iterat
 
 def remarks(results: Results) -> dict[str, list[str]]:
     """Each reason and note once, with the entries that it is about. The list is empty if that is all results."""
-    names, about = Names(results), defaultdict(list)
-    answered = [one for one in headline_results(results)[:MOST_SYSTEMS] if isinstance(one, Refusal)]
+    names, headlines, about = Names(results), headline_results(results), defaultdict(list)
+    answered = [one for one in headlines[:MOST_SYSTEMS] if isinstance(one, Refusal)]
     for result in results.results:
         is_news = result.reason and not any(result is one for one in answered)
         for remark in (verdict(result), *result.notes) if is_news else result.notes:
             about[names.in_words(remark, result)].append(names.entry(result))
-    for result in headline_results(results):
+    for result in headlines:
         if result.outlook and effective_jets(result) and more_jets_help(result):
             about[names.in_words(result.outlook, result)].append(names.entry(result))
     for kind, comparisons in (("modification", results.modification), ("R_AA", results.raa)):

@@ -16,6 +16,8 @@ _PROCESS_WORDS = {
 }
 _FILE_ENDING = re.compile(r"(\.(root|parquet|csv|tsv|txt|dat|ya?ml|json|yoda|gz))+$", re.IGNORECASE)
 LONGEST_SAMPLE_NAME = 22
+# Ends the name of a sample that has no file.
+IN_MEMORY = ", in memory"
 
 
 def collision_of(name: str) -> str | None:
@@ -43,7 +45,7 @@ def _guesses(source: str) -> tuple[str | None, str | None]:
         key for part in (inner, stem) for key, word in _PROCESS_WORDS.items() if re.search(word, part.lower())
     )
     last = PurePath(inner).name or stem
-    is_short = 1 < len(last) <= LONGEST_SAMPLE_NAME and "in memory" not in last
+    is_short = 1 < len(last) <= LONGEST_SAMPLE_NAME and not last.endswith(IN_MEMORY)
     return PROCESS_NAMES.get(next(named, "")), last if is_short else None
 
 

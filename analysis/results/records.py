@@ -191,6 +191,9 @@ class Linking(Record):
     tension: float | None = None
 
 
+PLACE_FIELDS = ("system", "pt", "smearing", "background", "observable")
+
+
 class Entry(Record):
     """What was measured. `pt` is None where the inputs do not say.
 
@@ -216,7 +219,7 @@ class Entry(Record):
     @property
     def place(self) -> tuple[Any, ...]:
         """What a result shares with its modifications and R_AA."""
-        return self.system, self.pt, self.smearing, self.background, self.observable
+        return tuple(getattr(self, name) for name in PLACE_FIELDS)
 
     @property
     def key(self) -> tuple[Any, ...]:

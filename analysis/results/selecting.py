@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from .records import Entry, Refusal, Result, Results
+from .records import PLACE_FIELDS, Entry, Refusal, Result, Results
 
 UNTREATED = {"smearing": 0, "background": "none"}
-KEY_FIELDS = ("system", "pt", "smearing", "background", "observable")
 
 
 class SelectionError(KeyError):
@@ -23,7 +22,9 @@ def _comparable(value: Any) -> Any:
 
 def _choices(results: Results) -> str:
     """The fields in which its results differ, with their values."""
-    values = {name: list(dict.fromkeys(getattr(one, name) for one in results.results)) for name in KEY_FIELDS}
+    values = {
+        name: list(dict.fromkeys(getattr(one, name) for one in results.results)) for name in PLACE_FIELDS
+    }
     differing = {name: own for name, own in values.items() if len(own) > 1} or {"system": values["system"]}
     return "; ".join(f"{name} = {' or '.join(map(repr, own))}" for name, own in differing.items())
 

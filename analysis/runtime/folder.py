@@ -50,6 +50,14 @@ def locked(folder: Path) -> Iterator[None]:
         lease.release()
 
 
+def new_archive(folder: Path) -> Path:
+    """The next free `previous/N` of a folder, of which the user is told."""
+    taken = [int(path.name) for path in folder.glob("previous/*") if path.name.isdecimal()]
+    archive = folder / "previous" / str(max(taken, default=0) + 1)
+    log.warning("Earlier results with other settings are kept in %s.", archive)
+    return archive
+
+
 class Folder:
     """A folder that this process holds. Files are made in `staging`, and then installed.
 
@@ -114,10 +122,7 @@ class Folder:
 
     @cached_property
     def _archive(self) -> Path:
-        taken = [int(path.name) for path in self.path.glob("previous/*") if path.name.isdecimal()]
-        archive = self.path / "previous" / str(max(taken, default=0) + 1)
-        log.warning("Earlier results with other settings are kept in %s.", archive)
-        return archive
+        return new_archive(self.path)
 
     def put_aside(self, *names: str) -> None:
         """Move those of these files, and of the files in these folders, that are ours to `previous/N`."""

@@ -13,10 +13,9 @@ from jettopics.generation.background.turning import choose_rotation
 from jettopics.generation.early_stopping import EarlyStopping
 from jettopics.generation.settings import Acceptance
 from jettopics.reconstruction.errors import InputError
-from jettopics.reconstruction.events import EventBatch, Role, appended, particle_lists
+from jettopics.reconstruction.events import MOMENTUM, EventBatch, Role, appended, particle_lists
 from jettopics.reconstruction.flat import Lists
 
-MOMENTUM = ("px", "py", "pz", "e")
 FULL_REACH = 5.0
 EVENTS_PER_BATCH = 64
 

@@ -6,6 +6,7 @@ from typing import Any
 import awkward as ak
 import numpy as np
 
+from .. import kinematics
 from ..errors import InputError
 
 JETS_TO_JUDGE = 2000
@@ -70,7 +71,7 @@ def _bracketed(text: str) -> str:
 
 
 def _wrapped(angles: Any, name: str) -> Any:
-    return (angles + np.pi) % (2 * np.pi) - np.pi if name == "phi" else angles
+    return kinematics.wrapped(angles) if name == "phi" else angles
 
 
 def labels_are_signed(labels: np.ndarray, text: str | None) -> bool:

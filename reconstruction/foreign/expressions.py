@@ -51,8 +51,8 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "hypot": lambda x, y: np.hypot(x, y),
     "atan2": lambda y, x: np.arctan2(y, x),
     "where": lambda condition, yes, no: ak.where(condition != 0, yes, no),
-    "delta_phi": lambda a, b: kinematics.delta_phi((a - b) % (2 * np.pi), 0),
-    "delta_r": lambda eta, phi, eta_2, phi_2: kinematics.delta_r(eta, (phi - phi_2) % (2 * np.pi), eta_2, 0),
+    "delta_phi": lambda a, b: abs(kinematics.wrapped(a - b)),
+    "delta_r": lambda eta, phi, eta_2, phi_2: np.hypot(eta - eta_2, kinematics.wrapped(phi - phi_2)),
     "per_jet": lambda x: x,
 }
 _SYNONYMS = {"fabs": "abs", "len": "count", "arctan2": "atan2", "maximum": "max", "minimum": "min"}

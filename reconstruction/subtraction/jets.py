@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from .. import kinematics
-from ..clustering import MOMENTUM
 from ..constituents import has_charge
+from ..events import MOMENTUM
 from ..flat import Lists
 from ..settings import JetSettings, SubtractionSettings
 from .density import cone_spread

@@ -56,7 +56,7 @@ def test_the_user_is_told_of_a_swap(pair):
 
 
 def test_equal_samples_are_refused_without_numbers(toy, tmp_path, no_figures):
-    with pytest.raises(InseparableError, match="cannot be told apart"):
+    with pytest.raises(InseparableError, match=r"cannot be told apart.* are in .*report\.html$"):
         analyze(toy(1, 2000, 0.5), toy(2, 2000, 0.5), tmp_path)
     result = load_results(tmp_path).find()
     assert (result.status, result.kappa_ab, result.fraction_b) == ("refused", None, None)

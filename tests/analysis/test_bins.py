@@ -6,7 +6,7 @@ import pytest
 import uproot
 import yaml
 
-from jettopics.analysis import InputError, Results, analyze, load_study
+from jettopics.analysis import InputError, Results, Study, analyze, load_study, plan, read_histogram
 from jettopics.analysis.output.hepdata import write_hepdata
 from jettopics.analysis.output.root_export import write_root
 from jettopics.reconstruction import Observable
@@ -170,3 +170,21 @@ def test_entries_cannot_separate(samples):
 def test_wrong_bins_are_refused(bins, message):
     with pytest.raises(InputError, match=f"analysis.bins.mass: .*{message}"):
         load_study("quick", **{"analysis.bins.mass": bins})
+
+
+def test_histograms_go_by_their_names_and_come_once(toy_table):
+    def pair(seed):
+        return {
+            "a": toy_table(f"a{seed}.csv", seed, 3000, 0.85),
+            "b": toy_table(f"b{seed}.csv", seed, 3000, 0.35),
+        }
+
+    def planned(**histograms):
+        return plan(Study.model_validate({"systems": {"data": pair(1) | {"histograms": histograms}}}))
+
+    with pytest.raises(InputError, match=r"histograms\.Mass: there are histograms of mass already"):
+        planned(mass=pair(2), Mass=pair(3), width=pair(4))
+    read = planned(Mass=pair(2), width=pair(4)).systems[0].samples["a"].histograms
+    for name, seed in (("mass", 2), ("width", 4)):
+        found, given = read[0, "all", name], read_histogram(pair(seed)["a"])
+        assert found.values @ found.centres == given.values @ given.centres

@@ -212,3 +212,25 @@ def test_bayes_takes_negative_weights(toy, tmp_path):
     response = dict(zip("ab", write_trees(tmp_path / "signed.root", signed).values(), strict=True))
     (result,) = analysed(system | {"response": response}, correction={"method": "bayes"}).results
     assert abs(result.fraction_b.value - 0.35) < 2 * result.fraction_b.error < 0.3
+
+
+def test_a_response_runs_through_one_pt_bin_after_another(tmp_path):
+    rng, pt_axis = np.random.default_rng(1), hist.axis.Regular(2, 80, 100, name="pt")
+    cells = np.arange(1.0, 65).reshape(8, 8)
+    with uproot.recreate(tmp_path / "h.root") as file:
+        for side in "ab":
+            both = hist.Hist(pt_axis, hist.axis.Regular(4, -0.5, 3.5, name="n"))
+            file[side] = both.fill(rng.uniform(80, 100, 500), rng.integers(0, 4, 500))
+        for name, size in (("whole", 8), ("short", 4)):
+            file[name] = cells[:size, :size], *[np.arange(size + 1.0)] * 2
+
+    def planned(response):
+        system = {side: f"{tmp_path}/h.root:{side}[pt, :]" for side in "ab"}
+        system["response"] = dict.fromkeys("ab", f"{tmp_path}/h.root:{response}")
+        study = Study.model_validate({"systems": {"data": system}, "analysis": {"pt_bins": [80, 90, 100]}})
+        return plan(study).systems[0]
+
+    (read,) = planned("whole").responses["a"].observables.values()
+    np.testing.assert_array_equal(read.sums.toarray(), np.pad(cells, (0, 1)))
+    with pytest.raises(ValueError, match="it must have 8 bins on each axis"):
+        planned("short")

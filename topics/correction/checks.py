@@ -1,7 +1,7 @@
 """The tests of a correction that a review committee asks for."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
@@ -13,6 +13,9 @@ from .records import Check, CorrectionTests, Method, ObservableResponse, Respons
 
 # No simulation describes a detector better than this in every cell, so a smaller misfit is no failure.
 TOLERANCE = 0.02
+
+type MeasuredCells = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""The data's edges, and its contents and variances as (pT bins, bins)."""
 
 
 def _curve(edges: np.ndarray, values: np.ndarray, variances: np.ndarray | float = 0.0) -> Binned:
@@ -61,74 +64,109 @@ def _summing(pt_bins: np.ndarray, bins: int, flows: bool) -> Any:
     return scipy.sparse.hstack([sums, np.zeros((sums.shape[0], 1))], format="csr")
 
 
+class _Projections(NamedTuple):
+    """Matrices that sum over pT, onto the observable's bins without the flows.
+
+    Attributes:
+        reported: From the corrected result, over its windows.
+        true: From the true cells within those windows.
+        seen: From the measured cells within them.
+        anywhere: From all measured cells.
+    """
+
+    reported: np.ndarray
+    true: Any
+    seen: Any
+    anywhere: Any
+
+    @classmethod
+    def of(cls, response: Response, own: ObservableResponse, measured_shape: tuple[int, ...]) -> _Projections:
+        true_bins, (pt_bins, bins) = len(own.edges) - 1 + 2 * own.flows, measured_shape
+        return cls(
+            _summing(np.ones(len(response.windows)), true_bins, own.flows)[:, :-1].toarray(),
+            _summing(response.windows.sum(axis=0), true_bins, own.flows),
+            _summing(response.measured_windows.sum(axis=0), bins, own.flows),
+            _summing(np.ones(pt_bins), bins, own.flows),
+        )
+
+
+def _refolding(
+    problem: BinnedResponse, weights: np.ndarray, own: ObservableResponse, data: MeasuredCells, seen: Any
+) -> Check:
+    """The result, sent through the detector again, against the data."""
+    edges, contents, variances = data
+    return _check(
+        edges,
+        seen @ (own.sums @ weights),
+        seen[:, :-1] @ contents.ravel(),
+        np.diag(seen[:, :-1] @ variances.ravel() + seen @ (own.squares @ weights**2)),
+        (problem.chi2(weights, TOLERANCE), len(problem.measured)),
+    )
+
+
+def _pt_matrix(problem: BinnedResponse, response: Response, own: ObservableResponse) -> np.ndarray:
+    """The chance that a jet of each true pT bin is measured in each measured one."""
+    measured, true = len(response.measured_pt) - 1, len(response.places)
+    sums = own.sums[:-1, :-1].tocoo()
+    rows, columns = sums.row // (sums.shape[0] // measured), sums.col // (sums.shape[1] // true)
+    pairs = scipy.sparse.coo_array((sums.data, (rows, columns)), (measured, true)).toarray()
+    return pairs / np.maximum(problem.truth[:-1].reshape(true, -1).sum(axis=1), 1e-300)
+
+
+def _performance(own: ObservableResponse, measured_edges: np.ndarray, onto: _Projections) -> dict[str, Any]:
+    """The observable's response matrix, efficiency and fake rate. The last row holds misses, the last column fakes."""
+    moments = own.sums, own.squares
+    true_jets = [onto.true @ cells.sum(axis=0) for cells in moments]
+    found = [onto.true @ cells[:-1].sum(axis=0) for cells in moments]
+    measured_jets = [onto.seen @ cells.sum(axis=1) for cells in moments]
+    fakes = [onto.seen @ cells[:, [-1]].sum(axis=1) for cells in moments]
+    pairs = (onto.anywhere @ own.sums @ onto.true.T).toarray()
+    return {
+        "matrix": pairs / np.where(true_jets[0] > 0, true_jets[0], np.nan),
+        "efficiency": _share(own.edges, found, true_jets),
+        "fake_rate": _share(measured_edges, fakes, measured_jets),
+    }
+
+
 def run_checks(
     problems: Sequence[BinnedResponse],
     solutions: Sequence[Solution],
     closures: Sequence[tuple[np.ndarray, np.ndarray]],
     responses: Sequence[tuple[Response, ObservableResponse]],
-    data: Sequence[tuple[np.ndarray, np.ndarray, np.ndarray]],
+    data: Sequence[MeasuredCells],
     method: Method,
     strength: int,
     rng: np.random.Generator,
 ) -> list[CorrectionTests]:
-    """Those of each sample. `data` holds its measured edges, and its (pT bins, bins) contents and variances."""
+    """Those of each sample. `closures` holds a reweighted simulation after its correction, and its truth."""
     halves, truths = zip(*(one.halves(rng) for one in problems), strict=True)
     of_halves = solve(halves, method, strength)
     # The half that serves as data has its own truth, so it adds as much noise as the half that corrects it.
     noise = 2 * simulation_covariance(list(halves), of_halves)
     tests = []
-    for side, (problem, (response, own), (edges, contents, variances)) in enumerate(
-        zip(problems, responses, data, strict=True)
-    ):
-        weights, true_bins = solutions[side].weights, len(own.edges) - 1 + 2 * own.flows
-        over_windows = _summing(np.ones(len(response.windows)), true_bins, own.flows)[:, :-1].toarray()
-        true = _summing(response.windows.sum(axis=0), true_bins, own.flows)
-        seen = _summing(response.measured_windows.sum(axis=0), contents.shape[1], own.flows)
-        anywhere = _summing(np.ones(len(contents)), contents.shape[1], own.flows)
-        outputs = slice(side * over_windows.shape[1], (side + 1) * over_windows.shape[1])
-
-        in_true = [true @ x.sum(axis=0) for x in (own.sums, own.squares)]
-        pt_sums = (
-            scipy.sparse.kron(scipy.sparse.eye_array(len(contents)), np.ones((1, contents.shape[1])))
-            @ own.sums[:-1, :-1]
-            @ scipy.sparse.kron(scipy.sparse.eye_array(len(response.places)), np.ones((1, true_bins))).T
-        ).toarray()
+    for side, (problem, (response, own), measured) in enumerate(zip(problems, responses, data, strict=True)):
+        edges, contents, _ = measured
+        onto, weights = _Projections.of(response, own, contents.shape), solutions[side].weights
+        reported, size = onto.reported, onto.reported.shape[1]
+        own_noise = noise[side * size : (side + 1) * size, side * size : (side + 1) * size]
+        split = _check(
+            own.edges,
+            reported @ halves[side].reported(of_halves[side].weights),
+            reported @ truths[side],
+            reported @ own_noise @ reported.T,
+        )
+        corrected, truth = closures[side]
+        variances = reported @ (problem.outputs @ (problem.squares.sum(axis=0) * weights**2))
         tests.append(
             CorrectionTests(
                 strength,
-                refolding=_check(
-                    edges,
-                    seen @ (own.sums @ weights),
-                    seen[:, :-1] @ contents.ravel(),
-                    np.diag(seen[:, :-1] @ variances.ravel() + seen @ (own.squares @ weights**2)),
-                    (problem.chi2(weights, TOLERANCE), len(problem.measured)),
-                ),
-                split=_check(
-                    own.edges,
-                    over_windows @ halves[side].reported(of_halves[side].weights),
-                    over_windows @ truths[side],
-                    over_windows @ noise[outputs, outputs] @ over_windows.T,
-                ),
-                reweighted=_check(
-                    own.edges,
-                    over_windows @ closures[side][0],
-                    over_windows @ closures[side][1],
-                    np.diag(over_windows @ (problem.outputs @ (problem.squares.sum(axis=0) * weights**2))),
-                ),
-                matrix=(anywhere @ own.sums @ true.T).toarray()
-                / np.where(in_true[0] > 0, in_true[0], np.nan),
-                pt_matrix=pt_sums
-                / np.maximum(problem.truth[:-1].reshape(len(response.places), -1).sum(axis=1), 1e-300),
+                refolding=_refolding(problem, weights, own, measured, onto.seen),
+                split=split,
+                reweighted=_check(own.edges, reported @ corrected, reported @ truth, np.diag(variances)),
+                pt_matrix=_pt_matrix(problem, response, own),
                 true_pt=response.true_pt,
                 measured_pt=response.measured_pt,
-                efficiency=_share(
-                    own.edges, [true @ x[:-1].sum(axis=0) for x in (own.sums, own.squares)], in_true
-                ),
-                fake_rate=_share(
-                    edges,
-                    [seen @ x[:, [-1]].sum(axis=1) for x in (own.sums, own.squares)],
-                    [seen @ x.sum(axis=1) for x in (own.sums, own.squares)],
-                ),
+                **_performance(own, edges, onto),
             )
         )
     return tests

@@ -10,7 +10,7 @@ from jettopics.topics import Binned
 
 from ...results.records import Result
 from ...results.wording import percent
-from ..curves import DENSITY, CurveSet, along_pt
+from ..curves import DENSITY, RATIO_TITLE, CurveSet, along_pt
 from . import planes
 from .marks import CURVES, DATA, GLUON_LIKE, QUARK_LIKE, SERIES, A, B, is_logarithmic, points, steps
 from .page import Page
@@ -137,7 +137,7 @@ def raa(page: Page, found: CurveSet) -> None:
     upper = ("topics.quark", "topics.gluon", "all", "truth.quark", "truth.gluon")
     rows = [
         (found.titles[1], upper, 1.8),
-        (r"Gluon / quark $R_\mathrm{AA}$", ("topics.ratio", "truth.ratio", "independent"), 1.3),
+        (RATIO_TITLE, ("topics.ratio", "truth.ratio", "independent"), 1.3),
     ]
     rows = [row for row in rows if any(key.startswith(row[1]) for key in found.curves)]
     heights, first = [height for *_, height in rows] if len(rows) > 1 else [2.2], found.entries[0]

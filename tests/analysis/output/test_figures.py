@@ -206,6 +206,17 @@ def test_only_figures_with_something_in_them_are_written(bare, refused, tmp_path
     assert [plan.name for plan in planned_figures(refused)] == ["data_ratios", "data_inputs"]
 
 
+def test_drawing_again_loses_no_figure(refused, tmp_path):
+    first = {path.name: path.read_bytes() for path in figures.draw_figures(refused, tmp_path)}
+    (tmp_path / "data_ratios.pdf").write_text("retouched")
+    again = figures.draw_figures(refused, tmp_path)
+    assert {path.name: path.read_bytes() for path in again} == first
+    assert sorted(tmp_path.iterdir()) == sorted([*again, tmp_path / "previous"])
+    assert {path.name: path.read_text() for path in tmp_path.glob("previous/1/*")} == {
+        "data_ratios.pdf": "retouched"
+    }
+
+
 def test_a_curve_without_values_gets_no_figure(rich):
     unfolded = rich.results[0].substructure["w$d_th"]
     blank = replace(unfolded.quark_like, values=np.full(6, np.nan))
