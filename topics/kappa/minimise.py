@@ -25,21 +25,23 @@ def minimise(
     Levenberg-Marquardt steps, starting from the given `damping`. The parameters should be of order one.
     """
     params = np.array(starts, dtype=np.float64)
-    rows = np.arange(len(params))
+    rows, diagonal = np.arange(len(params)), np.arange(params.shape[1])
     cost, gradient, fisher = objective(params, rows)
     dampings = np.full(len(params), damping)
-    identity = np.eye(params.shape[1])
+    is_bounded = np.isfinite(low).any() or np.isfinite(high).any()
     for _ in range(steps):
-        here, slope = params[rows], gradient[rows]
-        free = ~(((here <= low) & (slope > 0)) | ((here >= high) & (slope < 0)))
-        curvature = fisher[rows] * (free[:, :, None] & free[:, None, :])
+        here, slope, curvature = params[rows], gradient[rows], fisher[rows]
+        if is_bounded:
+            free = ~(((here <= low) & (slope > 0)) | ((here >= high) & (slope < 0)))
+            slope *= free
+            curvature *= free[:, :, None] & free[:, None, :]
         # Damping below the rounding error of the curvature would leave it singular.
-        ridge = dampings[rows] + 1e-13 * np.einsum("rii->r", curvature)
-        step = np.linalg.solve(curvature + ridge[:, None, None] * identity, -(slope * free)[..., None])
-        trial = np.clip(here + step[..., 0], low, high)
+        curvature[:, diagonal, diagonal] += (dampings[rows] + 1e-13 * np.einsum("rii->r", curvature))[:, None]
+        step = np.linalg.solve(curvature, -slope[..., None])[..., 0]
+        trial = np.clip(here + step, low, high) if is_bounded else here + step
         trial_cost, trial_gradient, trial_fisher = objective(trial, rows)
         gain = cost[rows] - trial_cost
-        promised = -0.5 * (slope * step[..., 0]).sum(axis=1)
+        promised = -0.5 * (slope * step).sum(axis=1)
         better = gain > 0
         moved = rows[better]
         params[moved], cost[moved] = trial[better], trial_cost[better]

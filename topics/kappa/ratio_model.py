@@ -101,7 +101,7 @@ def log_ratio(params: np.ndarray, variants: np.ndarray) -> tuple[np.ndarray, np.
     jacobian[:, 2] = by_line * line * SLOPE_WIDTH
     jacobian[:, 3] = by_sharpness * (line > 0)
     jacobian[:, 4] = by_sharpness * (line < 0)
-    jacobian[:, 5:] = (by_line * slope)[:, None] * variants[:, 1:]
+    np.multiply((by_line * slope)[:, None], variants[:, 1:], out=jacobian[:, 5:])
     return np.log(above / below), jacobian
 
 

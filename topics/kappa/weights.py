@@ -26,8 +26,9 @@ def weight_scales(values: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray
     here = np.arange(values.size)
 
     def ratio(above: np.ndarray, below: np.ndarray, first: np.ndarray, end: np.ndarray) -> np.ndarray:
-        running = np.cumsum(np.pad([above, below], ((0, 0), (1, 0))), axis=1)
-        top, bottom = running[:, end.clip(0, values.size)] - running[:, first.clip(0, values.size)]
+        running = np.zeros((2, values.size + 1))
+        np.cumsum([above, below], axis=1, out=running[:, 1:])
+        top, bottom = running.take(end, axis=1, mode="clip") - running.take(first, axis=1, mode="clip")
         return np.divide(top, bottom, out=np.zeros(values.size), where=(top > 0) & (bottom > 0))
 
     def heavy_weights(above: np.ndarray, below: np.ndarray) -> np.ndarray:
@@ -42,7 +43,10 @@ def weight_scales(values: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray
     # Σw over the effective jets is a first scale that heavy weights hardly move.
     heavy = heavy_weights(sizes, jets)
     for _ in range(2):
-        heavy = heavy_weights(variances * (heavy == 0), values * (heavy == 0))
+        were_light = heavy == 0
+        heavy = heavy_weights(variances * were_light, values * were_light)
+        if np.array_equal(heavy == 0, were_light):
+            break
     scales = ratio(variances * (heavy == 0), values * (heavy == 0), start, stop)
     scales[scales == 0] = variances.sum() / max(values.sum(), 1e-300)
     return np.divide(variances, np.maximum(sizes, heavy), out=scales, where=heavy > 0), heavy
