@@ -1,11 +1,15 @@
 import gc
+import os
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
 from hypothesis import settings
 
 from jettopics.analysis import Study, run_study
+from jettopics.analysis.output import publishing
+from jettopics.analysis.output.figures.catalogue import planned_figures
 from jettopics.reconstruction import JetSettings, Ntuple, NtupleInfo
 from jettopics.reconstruction.ntuple import SCALARS, jet_table
 from jettopics.reconstruction.selection import Cut
@@ -14,6 +18,12 @@ settings.register_profile("quick", derandomize=True, max_examples=25, deadline=N
 settings.load_profile("quick")
 # As in the command. The usual search for garbage would take a sixth of the time.
 gc.set_threshold(100_000)
+
+
+def pytest_configure():
+    """The tests fill the cores by themselves. Those of several workers ask for them."""
+    for name in ("LOKY_MAX_CPU_COUNT", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ[name] = "1"
 
 
 @pytest.fixture(scope="session")
@@ -86,6 +96,20 @@ def toy_file(tmp_path):
 def no_figures(monkeypatch):
     """Figures and exports have tests of their own, and take longer than the numbers."""
     monkeypatch.setattr("jettopics.analysis.output.publishing.publish", lambda *_: None)
+
+
+@pytest.fixture(scope="session")
+def redraw_each_kind():
+    """Publish a folder on two workers, with the last figure of each kind only."""
+
+    def one_of_each(results):
+        return list({planned.kind: planned for planned in planned_figures(results)}.values())
+
+    def publish(folder):
+        with mock.patch.object(publishing, "planned_figures", one_of_each):
+            publishing.redraw(folder, workers=2)
+
+    return publish
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import uproot
 
-from jettopics.analysis import Refusal, Result, load_results, load_study, redraw
+from jettopics.analysis import Refusal, Result, load_results, load_study
 from jettopics.reconstruction import read_ntuple
 
 FORMAT_1 = Path(__file__).parent / "released" / "format_1"
@@ -23,7 +23,7 @@ def lost(old, new, place=""):
     return [] if old == new else [place]
 
 
-def test_results_open_whole_and_redraw(tmp_path):
+def test_results_open_whole_and_redraw(tmp_path, redraw_each_kind):
     text = gzip.decompress((FORMAT_1 / "results.json.gz").read_bytes())
     (tmp_path / "results.json").write_bytes(text)
     results = load_results(tmp_path)
@@ -31,7 +31,7 @@ def test_results_open_whole_and_redraw(tmp_path):
     assert [type(entry) for entry in results.results] == [Result, Result, Refusal, Result]
     fraction = results.results[1].fraction_b
     assert (fraction.low, fraction.high) == (fraction.value - fraction.error, fraction.value + fraction.error)
-    redraw(tmp_path, workers=2)
+    redraw_each_kind(tmp_path)
     assert (tmp_path / "results.json").read_bytes() == text
     assert (tmp_path / "figures" / "pbpb_over_pp_raa.pdf").exists()
     assert "Without the variations" in " ".join(

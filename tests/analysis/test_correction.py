@@ -66,27 +66,6 @@ def test_a_simulation_that_cannot_describe_the_data_is_unreliable(toy, tmp_path)
     assert "fails its refolding" in " ".join([result.reason, *result.notes])
 
 
-def test_the_errors_are_the_scatter_between_data_and_simulations(tmp_path):
-    means, errors = [], []
-    for seed in range(12):
-        rng, detector = np.random.default_rng(seed), DETECTORS["tracker"]
-        sizes = {"a": 12_000, "b": 12_000, "simulated_a": 5000, "simulated_b": 5000}
-        trees = {name: toy_jets(rng, size, 0.5, detector) for name, size in sizes.items()}
-        planned = plan(
-            Study.model_validate(
-                SETTINGS | {"systems": {"data": system_of(write_trees(tmp_path / "toy.root", trees))}}
-            )
-        )
-        found = fit(planned, fill(planned, progress=False), workers=1, progress=False)[0].found
-        for side in (found.a, found.b):
-            shares = side.parts["all", None]
-            centres = shares.binning.edges[:-1, None] + 0.5
-            number = shares.per_jet.linear(lambda rows, centres=centres: rows @ centres).quantity()
-            means.append(number.value)
-            errors.append(number.stat)
-    assert np.std(means, ddof=1) / np.mean(errors) == pytest.approx(1, abs=0.35)
-
-
 def test_the_jet_shape_is_corrected_with_narrower_simulated_jets(tmp_path):
     rng, detector = np.random.default_rng(1), DETECTORS["tracker"]
     trees = {

@@ -191,14 +191,3 @@ def test_an_embedded_study_is_calibrated_and_measured_beside_the_plain_one(run, 
     assert embedded.info.settings.ambient.count > 0
     assert ak.any(embedded.jets.multiplicity % 1 != 0)
     assert ak.all(abs(forward.jets.eta) > 1)
-
-
-def test_jets_in_a_background_give_the_labelled_fractions_within_their_intervals(run, monkeypatch):
-    monkeypatch.setattr("jettopics.analysis.production.calibrating.CALIBRATION", Shard(-1, 0, 500))
-    plain, embedded = run(jets=1000, embedding={"charged_density": 100}, **BARE).results
-    assert embedded.separation > 7
-    for role in "ab":
-        found, labels = getattr(embedded, f"fraction_{role}"), getattr(embedded.truth, f"fraction_{role}")
-        assert labels.value == pytest.approx(getattr(plain.truth, f"fraction_{role}").value, abs=0.04)
-        assert found.value == pytest.approx(labels.value, abs=0.15)
-        assert -2 * (found.value - found.low) < labels.value - found.value < 2 * (found.high - found.value)

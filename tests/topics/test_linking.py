@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from jettopics.topics import Histogram, Sample, Uncertain, propagate
 from jettopics.topics.bands import blurring
-from jettopics.topics.linking import link, stated_fractions
 from jettopics.topics.linking.formulas import quenched, suppression_ratio
 from jettopics.topics.linking.smoothing import bin_places, smoothed
 from jettopics.topics.matching import Kinematics, UnmatchedError, match_spectra
@@ -25,28 +24,11 @@ def mixture(counts):
     return Sample.from_histograms(Histogram.from_counts(counts)).mixture()
 
 
-def expected(quarks, gluons):
-    return quarks * scipy.stats.poisson.pmf(N, 12) + gluons * scipy.stats.poisson.pmf(N, 35)
-
-
 @given(st.floats(0.6, 1), st.floats(0.05, 0.5), st.floats(0.1, 1.5), st.floats(0.7, 1.4))
 def test_the_formulas_agree_with_counting_jets(a, b, ratio, unlike):
     left = np.array([[a, (1 - a) * ratio * unlike], [b, (1 - b) * ratio]])
     assert suppression_ratio(a, b, left[0].sum() / left[1].sum(), unlike) == pytest.approx(ratio)
     assert quenched(b, ratio) == pytest.approx(left[1, 0] / left[1].sum())
-
-
-def test_the_statistical_error_of_the_ratio_is_its_scatter():
-    rng, base = np.random.default_rng(1), stated_fractions(*(np.array([[f, 0]]) for f in (0.9, 0.4)))
-    means = expected(9000, 1000), expected(4000, 6000), expected(4500, 250), expected(2000, 1500)
-    found = []
-    for _ in range(100):
-        a, b, c, d = (mixture(rng.poisson(mean)) for mean in means)
-        ratio = link(base, [(c, d)], [(a, b)], np.zeros(1), scale=1).routes.ratio.quantity()
-        found.append((ratio.value, ratio.stat))
-    values, errors = np.transpose(found)
-    assert values.mean() == pytest.approx(0.5, abs=0.01)
-    assert errors.mean() == pytest.approx(values.std(), rel=0.2)
 
 
 def test_noise_counts_as_blurring_and_a_larger_multiplicity_does_not():

@@ -105,11 +105,9 @@ def refused():
 
 
 @pytest.fixture(scope="session")
-def published(rich, tmp_path_factory):
-    """A folder in which two workers have made everything from `rich`."""
-    from jettopics.analysis.output.publishing import redraw
-
+def published(rich, redraw_each_kind, tmp_path_factory):
+    """A folder in which two workers have published `rich`."""
     folder = tmp_path_factory.mktemp("published")
     (folder / "results.json").write_text(rich.to_json(), encoding="utf-8")
-    redraw(folder, workers=2)
+    redraw_each_kind(folder)
     return folder

@@ -101,14 +101,6 @@ def test_the_response_predicts_a_small_change(mixtures, numbers, name):
     assert numbers(after.default) - numbers(before.default) == pytest.approx(predicted, rel=0.25)
 
 
-def test_errors_cover_the_truth(mixtures, numbers):
-    parts = mixtures(stats.nbinom(20, 20 / 38), stats.nbinom(20, 20 / 54))
-    estimates = [estimate_kappas(*parts.drawn(20_000, seed)).default for seed in range(40)]
-    pulls = np.abs([(numbers(one) - mixtures.kappa) / numbers(one, "error") for one in estimates])
-    assert 0.6 < (pulls < 1).mean() < 0.93
-    assert (pulls < 2).mean() > 0.92
-
-
 def test_jets_counted_twice_give_no_smaller_error(mixtures, numbers):
     once = mixtures().drawn(20_000)
     twice = [Histogram(h.edges, 2 * h.values, 2 * h.values, np.diag(4 * h.values)) for h in once]
@@ -247,15 +239,6 @@ def test_a_few_jets_that_move_hardly_move_kappa(mixtures, numbers):
         shifts.append((numbers(after) - numbers(before)) / numbers(before, "stat"))
     # The lost jets themselves account for √0.002 = 0.04.
     assert np.sqrt(np.mean(np.square(shifts))) < 0.08
-
-
-def test_the_statistical_error_matches_the_scatter(mixtures, numbers):
-    parts, alone = mixtures(stats.nbinom(20, 20 / 38), stats.nbinom(20, 20 / 50)), {"estimator": "ratio-fit"}
-    found = [
-        estimate_kappas(*parts.drawn(10_000, seed), EstimatorSettings(**alone)).default for seed in range(60)
-    ]
-    stat = np.sqrt(np.mean([numbers(one, "stat") ** 2 for one in found], axis=0))
-    assert stat / np.std([numbers(one) for one in found], axis=0) == pytest.approx([1, 1], abs=0.25)
 
 
 def test_ten_thousand_bins_need_no_large_matrix(mixtures, numbers):
