@@ -1,6 +1,6 @@
 """The topics' modification against that of labelled jets.
 
-jettopics run spectra --out DIR; python benchmarks/modification.py DIR
+jettopics run spectra --out DIR; python benchmarks/modification.py DIR [embedded]
 """
 
 import sys
@@ -25,8 +25,9 @@ def cell(ratios, topic, labelled):
     return f"{np.median(np.abs(distances)):.1%} ({np.sqrt(np.mean(np.square(pulls))):.1f})"
 
 
-def main(folder):
-    entries = load_results(folder).modification
+def main(folder, background="none"):
+    results = load_results(folder)
+    entries = results.select(background=background, observable=results.results[0].observable).modification
     print("| Observable | Quarks of γ+jet | Quarks of dijets | Gluons of dijets |\n|---|---|---|---|")
     for name in entries[0].ratios:
         ratios = [entry.ratios[name] for entry in entries]
@@ -34,4 +35,4 @@ def main(folder):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

@@ -20,6 +20,10 @@ FIGURES = {
         "pbpb_routes": "pbpb_routes",
         **{f"pbpb_over_pp_{name}": f"pbpb_125_160_gev_over_pp_{name}" for name in ("shape", "eec", "lund")},
     },
+    "embedded": {
+        "pbpb_treatments": "pbpb_multiplicity_treatments_shape",
+        "pbpb_embedded_over_pp_shape": "pbpb_embedded_multiplicity_over_pp_shape",
+    },
     "detector": {"pp_levels": "pp_levels", "pbpb_refolding": "pbpb_refolding_multiplicity"},
 }
 

@@ -24,7 +24,10 @@ def modification(fit: Fit, baseline: Fit, entry: dict[str, Any]) -> Modification
     observables |= {name: name for name in upper.a.substructure if name in lower.a.substructure}
     for name, observable in observables.items():
         if (bins := common_bins(upper.edges(observable), lower.edges(observable))) is None:
-            notes.append(f"{name} has no ratio, since the two systems have it in different bins.")
+            notes.append(
+                f"{name} has no ratio, since the two systems have it in different bins. Single jets get "
+                "common ones if it is in analysis.substructure; histograms need the same edges."
+            )
             continue
         (own, theirs), below = bins, lower.curves(observable)
         shown = replace(upper.binning(observable), edges=upper.edges(observable)[own[0] : own[-1] + 2])
