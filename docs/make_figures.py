@@ -20,6 +20,7 @@ FIGURES = {
         "pbpb_routes": "pbpb_routes",
         **{f"pbpb_over_pp_{name}": f"pbpb_125_160_gev_over_pp_{name}" for name in ("shape", "eec", "lund")},
     },
+    "paper": {"paper_pp_ratios": "pp_ratios", "paper_pp_topics": "pp_topics"},
     "embedded": {
         "pbpb_treatments": "pbpb_multiplicity_treatments_shape",
         "pbpb_embedded_over_pp_shape": "pbpb_embedded_multiplicity_over_pp_shape",
